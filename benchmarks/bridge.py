@@ -20,10 +20,10 @@ from bridge_models import MODELS, easy_regression
 
 import closedform
 import validation
-from validation.engine import nuts
-from validation.engine.density import Density
-from validation.engine.exploration import explore
-from validation.engine.graphs import Graphs
+from validation.model.backend import nuts
+from validation.model.backend.graphs import Graphs
+from validation.model.density import Density
+from validation.model.exploration import explore
 
 R_SCRIPT = """
 suppressMessages(library(bridgesampling)); set.seed(1)

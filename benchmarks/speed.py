@@ -45,8 +45,8 @@ def examples(*families):
     import pymc as pm
 
     from validation.catalogue import FAMILIES
-    from validation.derivation.inputs import arguments
     from validation.derivation.loader import load
+    from validation.inputs import arguments
     from validation.parallel import spreading
     from validation.search import judging, sampled
     from validation.search.examples import generate, least_symmetric_first

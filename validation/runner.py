@@ -9,8 +9,8 @@ from typing import Any
 
 from validation.claims import CHECKS
 from validation.derivation.definition import Derivation
-from validation.derivation.inputs import unknown
 from validation.errors import InputError
+from validation.inputs import unknown
 from validation.results import ClaimResult, DerivationResult, Exhibit, Inputs, worst
 from validation.search import judging
 from validation.search.counterexample import minimise, present

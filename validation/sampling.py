@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from validation.derivation.definition import fit_to_family
-from validation.derivation.inputs import normalise, with_sizes
 from validation.derivation.loader import find_family
 from validation.derivation.model import model_for
-from validation.engine.inference import Unresolved, infer
-from validation.engine.normalisation import doubts
 from validation.errors import InputError
+from validation.inputs import normalise, with_sizes
+from validation.model.backend.normalisation import doubts
+from validation.model.inference import Unresolved, infer
 from validation.results import Exhibit
 from validation.search.judging import quietly
 

@@ -10,7 +10,7 @@ import mcmc_models
 from validation.catalogue import FAMILIES
 from validation.claims.case import Case
 from validation.derivation.builtin import closedform_derivation
-from validation.derivation.inputs import arguments
+from validation.inputs import arguments
 from validation.search.examples import generate
 
 

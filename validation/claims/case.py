@@ -14,13 +14,13 @@ from validation.claims.comparison import Broken, Unprobed
 from validation.claims.distributions import Distribution, Reciprocal, Shape, distribution, fit_shape
 from validation.derivation.builtin import marginals
 from validation.derivation.definition import Derivation, Undefined
-from validation.derivation.inputs import arguments, digest, plain, unknown
-from validation.engine.exploration import scatter
 from validation.errors import InputError, describe
+from validation.inputs import arguments, digest, plain, unknown
+from validation.model.exploration import scatter
 from validation.results import Inputs
 
 if TYPE_CHECKING:
-    from validation.engine.density import Density, Points
+    from validation.model.density import Density, Points
 
 TOLERANCE = 1e-8  # Of the exact route, in each comparison's unit.
 

@@ -11,7 +11,7 @@ from validation.results import Reason, Row
 
 if TYPE_CHECKING:
     from validation.claims.case import Case
-    from validation.engine.inference import Inference
+    from validation.model.inference import Inference
 
 NEGLIGIBLE = -500.0  # A log density below this may have underflowed in a right formula.
 

@@ -11,7 +11,7 @@ from validation.claims.case import Case, numbers
 from validation.claims.comparison import NEGLIGIBLE, Broken, Check, Comparison, show_point
 
 if TYPE_CHECKING:
-    from validation.engine.inference import Inference
+    from validation.model.inference import Inference
 
 
 class Evidence(Check):

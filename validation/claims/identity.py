@@ -16,7 +16,7 @@ from validation.claims.case import Case
 from validation.claims.comparison import NEGLIGIBLE, Broken, Comparison, show, show_point
 from validation.claims.distributions import Distribution
 from validation.derivation.definition import Undefined
-from validation.engine.quadrature import integrate
+from validation.model.quadrature import integrate
 
 _DRAWS = 3  # Probes from a claim's own distribution, which show mass where the model has none.
 

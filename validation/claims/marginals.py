@@ -12,7 +12,7 @@ from validation.claims.distributions import Distribution, distribution
 from validation.results import Row
 
 if TYPE_CHECKING:
-    from validation.engine.inference import Inference
+    from validation.model.inference import Inference
 
 
 def against(

@@ -8,7 +8,7 @@ from validation.claims.case import Case
 from validation.claims.comparison import Broken, Comparison, element, show_point
 from validation.claims.moments import Values
 from validation.derivation.definition import Undefined
-from validation.engine.exploration import maximise
+from validation.model.exploration import maximise
 
 _STEPS = np.concatenate([[0], 3.0 ** -np.arange(14), -(3.0 ** -np.arange(14))])
 

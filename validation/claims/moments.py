@@ -14,7 +14,7 @@ from validation.derivation.definition import Undefined
 from validation.estimators.thresholds import SMALLEST_SUPPORT
 
 if TYPE_CHECKING:
-    from validation.engine.inference import Inference
+    from validation.model.inference import Inference
 
 
 class Values(Check):

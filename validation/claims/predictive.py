@@ -16,7 +16,7 @@ from validation.errors import InputError
 from validation.estimators.thresholds import SMALLEST_SUPPORT
 
 if TYPE_CHECKING:
-    from validation.engine.inference import Inference, Sample
+    from validation.model.inference import Inference, Sample
 
 
 class PredictiveDensity(Check):
@@ -47,7 +47,7 @@ class PredictiveDensity(Check):
         rows = self._rows(case)[[0, -1]]  # Each costs a pass over all the points.
         extended = _extended(case, rows[0]).density
         if extended.shapes != case.density.shapes:  # The new row brings parameters of its own.
-            from validation.engine.inference import infer
+            from validation.model.inference import infer
 
             seed = int(inference.mcmc.estimator.x[0, 0].view(np.uint64))
             before, after = inference.bridge, infer(extended, seed, inference.chains // 4).bridge

@@ -12,7 +12,7 @@ from validation.estimators.averages import Draws
 from validation.results import Measured, Row
 
 if TYPE_CHECKING:
-    from validation.engine.inference import Inference, Sample
+    from validation.model.inference import Inference, Sample
 
 # Each statistic is P(x ≤ claimed quantile), averaged over a band of levels. The average is nearly
 # smooth in x, and Sobol points integrate it far better than a single step.

@@ -14,8 +14,8 @@ from validation.datasets.files import DataFile
 from validation.datasets.prior_file import PriorFile
 from validation.datasets.problems import Problem
 from validation.datasets.summaries import LEVELS, Quantity, quantities
-from validation.derivation.inputs import unknown
 from validation.errors import InputError
+from validation.inputs import unknown
 from validation.results import DerivationResult, Measured, Verdict
 
 # All of `closedform`'s claims but the mode, which a sound posterior need not have.

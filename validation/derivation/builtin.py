@@ -5,7 +5,7 @@ from typing import Any
 
 from validation.catalogue import Family
 from validation.derivation.definition import Derivation, Undefined
-from validation.derivation.inputs import digest
+from validation.inputs import digest
 
 PREFIX = "closedform:"
 

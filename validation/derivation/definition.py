@@ -12,8 +12,8 @@ from uuid import uuid4
 import numpy as np
 
 from validation.catalogue import COUNTS, Family
-from validation.derivation.inputs import arguments, digest, normalise, with_sizes
 from validation.errors import InputError, describe
+from validation.inputs import arguments, digest, normalise, with_sizes
 from validation.results import Inputs
 from validation.strategies.blocks import Strategy
 

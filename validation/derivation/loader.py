@@ -14,8 +14,8 @@ from hypothesis.strategies import SearchStrategy
 from validation.catalogue import FAMILIES, Family
 from validation.derivation.builtin import PREFIX, closedform_derivation
 from validation.derivation.definition import CLAIM_NAMES, Derivation
-from validation.derivation.inputs import arguments, unknown, with_sizes
 from validation.errors import InputError, describe
+from validation.inputs import arguments, unknown, with_sizes
 from validation.results import Inputs
 
 type Source = str | Path | ModuleType

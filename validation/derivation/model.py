@@ -10,11 +10,11 @@ import pymc as pm
 import pytensor
 from pytensor.graph.traversal import ancestors
 
-from validation.derivation.inputs import arguments, wanted
-from validation.engine.density import Density
-from validation.engine.exploration import scatter
-from validation.engine.graphs import Graphs, double_precision
 from validation.errors import InputError, describe
+from validation.inputs import arguments, wanted
+from validation.model.backend.graphs import Graphs, double_precision
+from validation.model.density import Density
+from validation.model.exploration import scatter
 from validation.results import Inputs
 
 _ADVICE = (

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pymc as pm
 
-from validation.engine.density import Density
-from validation.engine.graphs import Graphs
-from validation.engine.interpreter import Program
-from validation.engine.normalisation import doubts
 from validation.errors import InputError
 from validation.evidence.estimate import Estimate, Fingerprint, estimate
+from validation.model.backend.graphs import Graphs
+from validation.model.backend.interpreter import Program
+from validation.model.backend.normalisation import doubts
+from validation.model.density import Density
 
 
 def bridge_sampling(

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from validation.claims.case import Case
-from validation.derivation.inputs import digest
+from validation.inputs import digest
 from validation.plots import curves, style
 from validation.plots.posterior import draw_density
 from validation.plots.scene import LEVELS, Marginal, quantiles

@@ -3,8 +3,8 @@
 from math import isfinite
 from typing import Any
 
-from validation.derivation.inputs import plain
 from validation.estimators.thresholds import FALSE_ALARM_RATE
+from validation.inputs import plain
 from validation.results import ClaimResult, Counterexample, DerivationResult, Measured, Result, Row
 
 

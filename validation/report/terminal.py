@@ -9,7 +9,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from validation.derivation.inputs import plain
+from validation.inputs import plain
 from validation.results import (
     ROUTES,
     ClaimResult,

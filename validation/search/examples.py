@@ -15,8 +15,8 @@ from hypothesis.internal.conjecture.engine import ConjectureRunner
 from hypothesis.internal.conjecture.providers import HypothesisProvider
 
 from validation.derivation.definition import Derivation
-from validation.derivation.inputs import digest, normalise
 from validation.errors import InputError, describe
+from validation.inputs import digest, normalise
 from validation.results import Inputs
 from validation.strategies.blocks import Strategy
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from validation.claims.case import Case
 from validation.claims.comparison import Broken, Check
-from validation.derivation.inputs import arguments
 from validation.errors import InputError
+from validation.inputs import arguments
 from validation.results import Inputs
 from validation.search import exact, judging
 from validation.search.examples import generate

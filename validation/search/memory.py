@@ -6,7 +6,7 @@ from pathlib import Path
 from hypothesis.database import DirectoryBasedExampleDatabase
 
 from validation.derivation.definition import Derivation
-from validation.derivation.inputs import digest, plain
+from validation.inputs import digest, plain
 from validation.results import Inputs
 from validation.search.examples import generate
 

@@ -6,8 +6,8 @@ from validation.claims import CHECKS
 from validation.claims.case import Case
 from validation.claims.comparison import Unprobed
 from validation.derivation.definition import Derivation
-from validation.derivation.inputs import plain, wanted
 from validation.errors import InputError, describe
+from validation.inputs import plain, wanted
 from validation.search.examples import Example, least_symmetric_first
 
 
@@ -33,7 +33,7 @@ def check_example(derivation: Derivation, example: Example) -> None:
 
 
 def _check_model(derivation: Derivation, claims: list[str], examples: list[Example]) -> None:
-    from validation.engine.normalisation import doubts
+    from validation.model.backend.normalisation import doubts
 
     for example in (examples[0], least_symmetric_first(examples)[0]):
         check_example(derivation, example)

@@ -7,10 +7,10 @@ import numpy as np
 
 from validation.claims.case import Case
 from validation.claims.comparison import Broken, Check, Comparison
-from validation.engine.exploration import explore
-from validation.engine.inference import Inference, Unresolved, infer
 from validation.estimators import thresholds
 from validation.estimators.diagnostics import DISAGREE
+from validation.model.exploration import explore
+from validation.model.inference import Inference, Unresolved, infer
 from validation.results import Exhibit, Measured, Row
 from validation.search import exact
 from validation.search.findings import Failure, Finding

@@ -7,7 +7,7 @@ import pytest
 
 from validation.catalogue import FAMILIES
 from validation.derivation.builtin import closedform_derivation
-from validation.engine import inference
+from validation.model import inference
 from validation.search import sampled
 from validation.search.examples import generate, least_symmetric_first
 

@@ -22,8 +22,8 @@ from pytensor.link.numba.cache import compile_numba_function_src
 from pytensor.link.numba.dispatch.basic import numba_funcify_ensure_cache, numba_njit
 from pytensor.tensor.linalg import SolveTriangular
 
-from validation.engine.interpreter import Program
-from validation.engine.substitution import Substitution
+from validation.model.backend.interpreter import Program
+from validation.model.backend.substitution import Substitution
 
 _SOURCE = """
 def evaluate(size, x, gradient, result, table):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 if TYPE_CHECKING:
-    from validation.engine.density import Density, Points
+    from validation.model.density import Density, Points
 
 
 def explore(

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from validation.engine.graphs import Graphs
+from validation.model.backend.graphs import Graphs
 
 type Points = dict[str, np.ndarray]  # Natural points: each parameter, with a leading batch axis.
 

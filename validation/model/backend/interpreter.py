@@ -17,7 +17,7 @@ from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.random.type import RandomType
 from pytensor.tensor.shape import Shape_i
 
-from validation.engine.kernels import kernel
+from validation.model.backend.kernels import kernel
 
 _CHUNK = 2**16  # Elements in the widest intermediate array: small enough to stay in cache.
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 if TYPE_CHECKING:
-    from validation.engine.density import Density, Points
+    from validation.model.density import Density, Points
 
 # The trapezoid rule after x = centre + width·sinh(t) converges geometrically on a smooth density,
 # whether its tails are light or heavy.

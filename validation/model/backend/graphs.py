@@ -14,9 +14,9 @@ from pytensor.graph import Variable, rewrite_graph
 from pytensor.graph.replace import clone_replace
 from pytensor.tensor.random.op import RandomVariable
 
-from validation.engine.interpreter import Program, inline
-from validation.engine.normalisation import has_own_transform
 from validation.errors import InputError
+from validation.model.backend.interpreter import Program, inline
+from validation.model.backend.normalisation import has_own_transform
 
 # By default PyTensor stores a literal such as 2.5 in single precision, and takes its logarithm so.
 double_precision = pytensor.config.change_flags(cast_policy="numpy+floatX")

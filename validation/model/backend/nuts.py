@@ -7,9 +7,9 @@ import numpy as np
 import nutpie
 import pyarrow as pa
 
-from validation.engine.compiler import WALL, CompiledDensity
-from validation.engine.density import Density
-from validation.engine.graphs import Graphs
+from validation.model.backend.compiler import WALL, CompiledDensity
+from validation.model.backend.graphs import Graphs
+from validation.model.density import Density
 
 _compiled: WeakKeyDictionary[Graphs, CompiledDensity] = WeakKeyDictionary()
 

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from validation.engine import nuts
-from validation.engine.density import Density, Points
-from validation.engine.exploration import explore
 from validation.estimators.averages import Draws, Weighted
 from validation.estimators.bridge import Bridge, bridge
 from validation.estimators.diagnostics import diagnose
+from validation.model.backend import nuts
+from validation.model.density import Density, Points
+from validation.model.exploration import explore
 from validation.results import Exhibit, Inputs, Measured
 
 _TARGET_ACCEPTANCE = (0.85, 0.95, 0.985, 0.997)  # A hard posterior is tried again in smaller steps.

@@ -1,1 +1,0 @@
-"""A PyMC model as a reusable log density and sampler. Nothing here knows any closed form."""

@@ -1,0 +1,1 @@
+"""Every use of PyMC's, PyTensor's and nutpie's inner workings."""
