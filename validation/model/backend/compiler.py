@@ -181,6 +181,7 @@ def _cfunc(source: str, name: str, signature: str, key: str | None, **names: Any
     """Compile generated source. It is kept in PyTensor's cache, unless the graph has no key."""
     names["__name__"] = __name__
     if key is not None:
-        key = sha256(f"{key}{source}{pytensor.config.numba__fastmath}".encode()).hexdigest()
+        identity = f"{__name__}{key}{source}{pytensor.config.numba__fastmath}"
+        key = sha256(identity.encode()).hexdigest()
     function = compile_numba_function_src(source, name, names, cache_key=key)
     return numba.cfunc(signature, cache=key is not None and pytensor.config.numba__cache)(function)
