@@ -14,6 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from printing import header, row
 from threadpoolctl import threadpool_limits
 
 from closedform.selection import empirical_bayes
@@ -25,7 +26,7 @@ def empirical() -> None:
     def fastest(call: Callable[[], object], size: int) -> float:
         return min(timeit.repeat(call, number=1, repeat=max(2, min(200, 10**7 // size))))
 
-    _header("rows × columns", "ours, ms", "BayesianRidge, ms", "times faster", "α, β differ by")
+    header("rows × columns", "ours, ms", "BayesianRidge, ms", "times faster", "α, β differ by")
     ridge = BayesianRidge(fit_intercept=False, alpha_1=0, alpha_2=0, lambda_1=0, lambda_2=0)
     for n, k in [(100, 5), (1_000, 20), (10_000, 50), (100_000, 200)]:
         rng = np.random.default_rng(0)
@@ -37,22 +38,22 @@ def empirical() -> None:
             theirs = fastest(lambda X=X, y=y: ridge.fit(X, y), n * k)
         gap = max(abs(found.alpha / ridge.lambda_ - 1), abs(found.beta / ridge.alpha_ - 1))
         times = f"{1e3 * ours:.2f}", f"{1e3 * theirs:.2f}", f"{theirs / ours:.1f}"
-        _row(f"{n:,} × {k}", *times, f"{gap:.0e}")
+        row(f"{n:,} × {k}", *times, f"{gap:.0e}")
 
 
 def select() -> None:
-    _header("`select`, ten models: rows", "seconds", "peak MB", "chosen")
+    header("`select`, ten models: rows", "seconds", "peak MB", "chosen")
     for n in (100_000, 1_000_000):
         result, *cost = _command(n, "select", "--formula", "y ~ x", "--max-order", "9")
-        _row(f"{n:,}", *cost, f"`{result['models'][0]['formula']}`")
+        row(f"{n:,}", *cost, f"`{result['models'][0]['formula']}`")
 
 
 def compare() -> None:
-    _header("`compare`: rows", "seconds", "peak MB", "verdict", "bridge - closed form")
+    header("`compare`: rows", "seconds", "peak MB", "verdict", "bridge - closed form")
     result, *cost = _command(100_000, "compare", "--formula", "y ~ poly(x, 3)")
     evidence = result["log_evidence"]
     gap = f"{evidence['bridge'] - evidence['closed_form']:.4f} ± {evidence['standard_error']:.4f}"
-    _row("100,000", *cost, result["verdict"], gap)
+    row("100,000", *cost, result["verdict"], gap)
 
 
 def _command(rows: int, name: str, *options: str) -> tuple[dict, str, str]:
@@ -72,16 +73,6 @@ def _command(rows: int, name: str, *options: str) -> tuple[dict, str, str]:
     if "error" in result:
         sys.exit(result["error"])
     return result, f"{seconds:.1f}", f"{peak / (1e6 if sys.platform == 'darwin' else 1e3):.0f}"
-
-
-def _header(*names: str) -> None:
-    print()
-    _row(*names)
-    _row(*["---"] * len(names))
-
-
-def _row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

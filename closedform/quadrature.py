@@ -44,9 +44,9 @@ class Grid:
             starts = (starts[keep, None] + stride * np.arange(8)).ravel()
         self.nodes, heights = starts[keep] * self.step, left[keep]
         top = heights.max()
-        log_total = top + np.log(np.exp(heights - top).sum())
-        self.log_weights = heights - log_total
-        self.log_integral = float(log_total + np.log(self.step))
+        log_total = np.log(np.exp(heights - top).sum())
+        self.log_weights = (heights - top) - log_total
+        self.log_integral = float(top + log_total + np.log(self.step))
 
     def logpdf(self, t: Array) -> Array:
         """Return f, normalised."""

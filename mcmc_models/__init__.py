@@ -10,6 +10,7 @@ from mcmc_models.counts import (
     dirichlet_multinomial,
     gamma_poisson,
 )
+from mcmc_models.g_priors import zellner_siow, zellner_siow_null, zellner_siow_through_origin
 from mcmc_models.multivariate import mvn_known_covariance, mvn_known_mean, normal_inverse_wishart
 from mcmc_models.normal import (
     normal_inverse_gamma,
@@ -41,4 +42,7 @@ __all__ = [
     "normal_semi_conjugate",
     "pareto_uniform",
     "regression_known_noise",
+    "zellner_siow",
+    "zellner_siow_null",
+    "zellner_siow_through_origin",
 ]

@@ -16,6 +16,7 @@ from closedform.selection.probabilities import (
     log_model_probabilities,
     model_average,
 )
+from closedform.selection.zellner_siow import ZellnerSiow
 
 __all__ = [
     "EmpiricalBayes",
@@ -23,6 +24,7 @@ __all__ = [
     "InformationCriteria",
     "ModelAverage",
     "OccamSplit",
+    "ZellnerSiow",
     "boxes_behind_tree",
     "description_length",
     "empirical_bayes",

@@ -13,7 +13,7 @@ from validation.datasets import limits
 from validation.datasets.files import DataFile, find_header
 from validation.datasets.formulas import Design, build_design, read_regressions
 from validation.datasets.prior_file import PriorFile
-from validation.datasets.regression import DEFAULT_PRIOR, regression_problem
+from validation.datasets.regression import CONJUGATE_DEFAULT, conjugate_default
 from validation.datasets.table import Table, read_table
 from validation.errors import InputError
 from validation.results import Inputs
@@ -83,11 +83,12 @@ def from_formula(
     elif (known := _known(family, prior, ())) is None or "Y" in family.data:
         fixed, note = _from_file(family, prior, design.names, design.responses)
     else:
-        default = regression_problem(design, None)
+        default = conjugate_default(design)
         X, basis, belief = default.Z, default.basis, default.prior
-        fixed, note = {"m": belief.m, "V": belief.V, "a": belief.a, "b": belief.b}, DEFAULT_PRIOR
+        fixed = {"m": belief.m, "V": belief.V, "a": belief.a, "b": belief.b}
+        note = CONJUGATE_DEFAULT
         if known:
-            fixed = {"m": belief.m, "V": belief.V * 2 * belief.b} | known
+            fixed = {"m": belief.m, "V": belief.V * default.noise} | known
             note = "beta ~ N(m, n var(y) (X'X)⁻¹), where m predicts the mean of y"
     fixed = _validated(family, prior, fixed)
     shown = fixed if X is design.X else fixed | _on_coefficients(fixed, basis)

@@ -1,4 +1,4 @@
-"""A design joined to its prior: the one in a file, or the default."""
+"""What the default priors need of a design, and the conjugate default that `compare` uses."""
 
 from dataclasses import dataclass
 
@@ -6,13 +6,14 @@ import numpy as np
 
 from closedform import LinearRegression, linalg
 from closedform.checks import Array
+from closedform.selection.projection import is_rounding
 from validation.datasets.formulas import Design
-from validation.datasets.prior_file import PriorFile
 from validation.errors import InputError
 
-DEFAULT_PRIOR = (
-    "sigma2 ~ IG(1/2, s²/2) and beta ~ N(m, g sigma2 (X'X)⁻¹), where m predicts the mean of y, "
-    "s² is the model's residual variance, and g = n var(y)/s²"
+CONJUGATE_DEFAULT = (
+    "sigma2 ~ IG(1/2, p s²/2) and beta ~ N(m, g sigma2 (X'X)⁻¹), where m predicts the mean of y, "
+    "s² is the model's residual variance, g = n var(y)/s², and p is the number of coefficients "
+    "after the first, or 1. It is made for estimates: to rank models, use `crosscheck select`"
 )
 
 _RESOLVED = 1e-10
@@ -22,34 +23,30 @@ _OR_PRIOR = "or give a prior with --prior."
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class RegressionProblem:
+class LeastSquares:
+    """X'X = R'R, X `constant` is nearest to a column of ones, and `noise` is s²."""
+
+    R: Array
+    constant: Array
+    noise: float
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ConjugateDefault:
     """y ~ N(Z theta, sigma2 I) with `prior` on theta, where Z = X `basis` and beta = `basis` theta.
 
-    The default prior is spherical once the columns are orthonormal. It is kept so, because
-    (X'X)⁻¹ written out would lose twice the digits that X does.
+    The prior is spherical once the columns are orthonormal. It is kept so, because (X'X)⁻¹
+    written out would lose twice the digits that X does. `noise` is s².
     """
 
     prior: LinearRegression
     Z: Array
-    y: Array
     basis: Array
-    g: float | None
+    noise: float
 
 
-def regression_problem(design: Design, file: PriorFile | None) -> RegressionProblem:
-    if file is None:
-        return _with_default_prior(design)
-    file.require(["m", "V", "a", "b"])
-    prior = file.build(LinearRegression, file.sized(design.names))
-    return RegressionProblem(prior, design.X, design.y, np.eye(len(design.names)), None)
-
-
-def _with_default_prior(design: Design) -> RegressionProblem:
-    """Zellner's g-prior, with g set so that each direction of X may move y by one sd of y.
-
-    It depends on X only through the span of its columns, and follows y's location and scale. The
-    usual g = n is its limit for a weak fit, but would count a strong signal as noise.
-    """
+def least_squares(design: Design) -> LeastSquares:
+    """Fit the design, or say why no default prior suits it."""
     X, y = design.X, design.y
     n, k = X.shape
     if n <= k:
@@ -59,22 +56,32 @@ def _with_default_prior(design: Design) -> RegressionProblem:
         )
     targets = np.column_stack([np.ones(n), y])
     fit, residuals = linalg.Information.flat(k, 2).observe(X, targets)
-    R = fit.R
-    if (lost := R.diagonal() <= _RESOLVED * np.linalg.norm(R, axis=0)).any():
+    if (lost := fit.R.diagonal() <= _RESOLVED * np.linalg.norm(fit.R, axis=0)).any():
         raise InputError(
             f"In {design.formula!r}, {design.names[lost.argmax()]} is a combination of the terms "
             "before it, to within rounding. Remove it, write powers as poly(x, 3), centre a "
             f"column that is far from zero as center(x), {_OR_PRIOR}"
         )
-    noise = linalg.squared_norm(residuals[:, 1]) / (n - k)
-    if y.min() == y.max() or noise <= (8 * linalg.EPSILON) ** 2 * linalg.squared_norm(y) / n:
+    squares = linalg.squared_norm(residuals[:, 1])
+    if y.min() == y.max() or is_rounding(squares, y):
         raise InputError(
             f"{design.formula!r} fits the data exactly, so there is no noise by which to scale "
             f"the default prior. Change the model, {_OR_PRIOR}"
         )
-    g = n * float(y.var(ddof=1)) / noise
-    root = R / np.sqrt(n)
-    m = root @ fit.mean()[:, 0] * y.mean()
-    prior = LinearRegression(m=m, V=np.eye(k) * g / n, a=0.5, b=noise / 2)
-    Z = linalg.solve(root, X.T, transposed=True).T
-    return RegressionProblem(prior, Z, y, linalg.solve(root, np.eye(k)), g)
+    return LeastSquares(fit.R, fit.mean()[:, 0], squares / (n - k))
+
+
+def conjugate_default(design: Design) -> ConjugateDefault:
+    """Zellner's g-prior, set so that the posterior is least squares with its standard errors.
+
+    Each direction of X may move y by one sd of y. The usual g = n is the limit for a weak fit, but
+    would count a strong signal as noise. The conjugate update divides the residual squares by n,
+    not n - k, so b gives back the s² that each further coefficient absorbed.
+    """
+    (n, k), y, fit = design.X.shape, design.y, least_squares(design)
+    g = n * float(y.var(ddof=1)) / fit.noise
+    root = fit.R / np.sqrt(n)
+    m, b = root @ fit.constant * y.mean(), max(k - 1, 1) * fit.noise / 2
+    prior = LinearRegression(m=m, V=np.eye(k) * g / n, a=0.5, b=b)
+    Z = linalg.solve(root, design.X.T, transposed=True).T
+    return ConjugateDefault(prior, Z, linalg.solve(root, np.eye(k)), fit.noise)

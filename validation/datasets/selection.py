@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from closedform import selection
-from validation.datasets import limits
+from validation.datasets import limits, scoring
 from validation.datasets.files import DataFile
 from validation.datasets.formulas import Design, build_design, read_regressions
 from validation.datasets.prior_file import PriorFile
-from validation.datasets.regression import DEFAULT_PRIOR, regression_problem
 from validation.errors import InputError
 from validation.results import Measured, Verdict, worst
 
@@ -33,7 +32,7 @@ class ModelScore:
     leave_one_out: float
     bits: float
     prior: dict[str, float]
-    """`a` and `b`, and `g` for the default prior."""
+    """`a` and `b` of sigma2's prior. The default has 0 for both, and `g`, a posterior median."""
     probability: float
     log_bayes_factor: float
     """For the model with the highest evidence, over this one."""
@@ -41,7 +40,7 @@ class ModelScore:
     """The sampled log evidence, if it was asked for and could be trusted."""
     verdict: Verdict | None = None
     message: str | None = None
-    """Why the verdict is inconclusive."""
+    """Why the verdict is not a pass."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +57,10 @@ class Selection:
         """Whether the bridge confirms every evidence, if it was asked to."""
         verdicts = [model.verdict for model in self.models if model.verdict]
         return worst(verdicts) if verdicts else None
+
+    @property
+    def has_default_prior(self) -> bool:
+        return "g" in self.models[0].prior
 
     @property
     def ranked(self) -> list[ModelScore]:
@@ -86,52 +89,54 @@ def select(
         raise InputError(f"Give one --weight for each of {len(models)} models: {error}.") from None
     if bridge:
         limits.require_sampled(len(table.frame), 1, 1)
-    scores = []
+    scores, rows = [], []
     for number, model in enumerate(models, 1):
         progress(f"Fitting ({number} of {len(models)})")
-        scores.append(_score(build_design(model, table), prior_file))
+        design = build_design(model, table)
         if bridge:
-            k = len(scores[-1]["coefficients"])
-            limits.require_sampled(len(table.frame), k, k + 1)
-    for number, model in enumerate(models if bridge else (), 1):
-        progress(f"Sampling ({number} of {len(models)})")
-        scores[number - 1] |= _confirm(build_design(model, table), prior_file, seed)
-    evidences = [score["log_evidence"] for score in scores]
+            limits.require_sampled(len(table.frame), len(design.names), len(design.names) + 1)
+        scores.append(_scores(design, prior_file))
+        criteria = selection.information_criteria(design.X, design.y)
+        rows.append({"formula": design.formula, "coefficients": design.names, **asdict(criteria)})
+    description = f"from {prior_file.name}" if prior_file else scoring.ZELLNER_SIOW
+    if len({each.flat_intercept for each in scores}) > 1:
+        log_density = scoring.log_intercept_density(design.y)
+        scores = [each.with_intercept_density(log_density) for each in scores]
+        description += scoring.WITH_AND_WITHOUT_INTERCEPT
+    for index, model in enumerate(models if bridge else ()):
+        progress(f"Sampling ({index + 1} of {len(models)})")
+        rows[index] |= _confirm(build_design(model, table), prior_file, scores[index], seed)
+    evidences = [each.split.log_evidence for each in scores]
     log_probabilities = selection.log_model_probabilities(evidences, weights)
+    table_rows = (
+        ModelScore(
+            **row,
+            **asdict(each.split),
+            leave_one_out=each.leave_one_out,
+            bits=selection.description_length(each.split.log_evidence),
+            prior=each.prior,
+            probability=exp(log_probability),
+            log_bayes_factor=max(evidences) - each.split.log_evidence,
+        )
+        for row, each, log_probability in zip(rows, scores, log_probabilities, strict=True)
+    )
     return Selection(
-        table.source,
-        len(table.frame),
-        table.dropped_rows,
-        f"from {prior_file.name}" if prior_file else DEFAULT_PRIOR,
-        tuple(
-            ModelScore(**score, probability=exp(log_p), log_bayes_factor=max(evidences) - evidence)
-            for score, evidence, log_p in zip(scores, evidences, log_probabilities, strict=True)
-        ),
+        table.source, len(table.frame), table.dropped_rows, description, tuple(table_rows)
     )
 
 
-def _score(design: Design, prior_file: PriorFile | None) -> dict[str, Any]:
-    problem = regression_problem(design, prior_file)
-    prior, Z, y = problem.prior, problem.Z, problem.y
-    split = selection.occam_split(prior, Z, y)
-    return {
-        "formula": design.formula,
-        "coefficients": design.names,
-        **asdict(split),
-        **asdict(selection.information_criteria(Z, y)),
-        "leave_one_out": float(selection.leave_one_out(prior, Z, y).sum()),
-        "bits": selection.description_length(split.log_evidence),
-        "prior": {"a": prior.a, "b": prior.b} | ({"g": problem.g} if problem.g else {}),
-    }
+def _scores(design: Design, prior_file: PriorFile | None) -> scoring.Scores:
+    if prior_file is None:
+        return scoring.default_scores(design)
+    return scoring.conjugate_scores(design, scoring.prior_from_file(design, prior_file))
 
 
-def _confirm(design: Design, prior_file: PriorFile | None, seed: int) -> dict[str, Any]:
-    from validation.catalogue import FAMILIES
-    from validation.datasets.sampling import check
+def _confirm(
+    design: Design, prior_file: PriorFile | None, scores: scoring.Scores, seed: int
+) -> dict[str, Any]:
+    from validation.datasets import confirmation  # It loads PyMC.
 
-    problem, family = regression_problem(design, prior_file), FAMILIES["linear_regression"]
-    inputs = {name: getattr(problem.prior, name) for name in family.fixed}
-    inputs |= {"X": problem.Z, "y": problem.y}
-    found = check(family, inputs, seed, lambda message: None, claims=("log_evidence",))
-    (claim,) = found.checks.claims
-    return {"bridge": found.log_evidence, "verdict": claim.verdict, "message": claim.message}
+    if prior_file is None:
+        return asdict(confirmation.confirm_default(design, scores, seed))
+    prior = scoring.prior_from_file(design, prior_file)
+    return asdict(confirmation.confirm_conjugate(design, prior, seed))

@@ -61,11 +61,12 @@ def print_selection(result: "Selection", console: Console, *, ranked: bool = Tru
         f"Largest error in the log evidence: Laplace {error:.2g}, -BIC/2 {bic_error:.2g}.\n",
     )
     _say(console, f"Prior: {result.prior}.")
-    if "g" in best.prior:
+    with_effects = [model for model in models if model.coefficients != ("Intercept",)]
+    if result.has_default_prior and with_effects:
         _show(
             console,
-            ["model", "s²", "g"],
-            ([m.formula, f"{2 * m.prior['b']:.6g}", f"{m.prior['g']:.6g}"] for m in models),
+            ["model", "posterior median of g"],
+            ([m.formula, f"{m.prior['g']:.6g}"] for m in with_effects),
         )
     if result.verdict:
         _show(

@@ -70,6 +70,15 @@ def test_the_default_prior_gives_least_squares_with_its_standard_errors(write, c
     assert intercept.closed_form.sd == pytest.approx(line.intercept_stderr, rel=0.02)
 
 
+def test_the_default_prior_does_not_mistake_many_coefficients_for_little_noise(write):
+    rng, group = np.random.default_rng(0), np.repeat(np.arange(12), 3)
+    y = rng.normal(0, 2, 12)[group] + rng.normal(size=36)
+    noise = y.reshape(12, 3).var(axis=1, ddof=1).mean()
+    _, contrast, *_, sigma2 = compare(write({"y": y, "g": group}), "y ~ C(g)").parameters
+    assert sigma2.closed_form.mean == pytest.approx(noise, rel=1 / 35)
+    assert contrast.closed_form.sd == pytest.approx(np.sqrt(2 / 3 * noise), rel=1 / 35)
+
+
 def test_the_band_is_the_predictive_along_the_first_covariate(write, columns):
     prior = write("m = 0\nV = 9\na = 2\nb = 1\n", "prior.toml")
     result = compare(write(columns), "y ~ group + center(x)", prior=prior)
@@ -100,9 +109,6 @@ def test_json_has_the_contracts_keys_and_follows_the_seed(awkward, command):
     evidence = first.document["log_evidence"]
     assert set(evidence) == {"closed_form", "bridge", "standard_error"}
     assert evidence["bridge"] != other.document["log_evidence"]["bridge"]
-    assert evidence["closed_form"] == pytest.approx(
-        select(awkward, ["y ~ x"]).models[0].log_evidence
-    )
 
 
 def test_empirical_bayes(write, columns, command):
@@ -114,11 +120,16 @@ def test_empirical_bayes(write, columns, command):
 
 
 @pytest.mark.parametrize("arguments", [["compare"], ["select", "--bridge"]])
-def test_a_wrong_evidence_fails(write, columns, command, monkeypatch, arguments):
-    update = Family.update
+@pytest.mark.parametrize("prior", [None, "m = 0\nV = 9\na = 2\nb = 1\n"], ids=["default", "file"])
+def test_a_wrong_evidence_fails(write, columns, command, monkeypatch, arguments, prior):
+    update, evidence = Family.update, selection.ZellnerSiow.log_evidence.fget
+    monkeypatch.setattr(
+        selection.ZellnerSiow, "log_evidence", property(lambda fit: evidence(fit) + 0.02)
+    )
+    options = ["--prior", write(prior, "prior.toml")] if prior else []
     monkeypatch.setattr(Family, "update", lambda *a: (update(*a)[0], update(*a)[1] + 0.02))
     unseen = write({name: values[:23] for name, values in columns.items()})
-    result = command(*arguments, unseen, "--formula", "y ~ z")
+    result = command(*arguments, unseen, "--formula", "y ~ z", *options)
     assert result.exit_code == 1
     assert "Verdict: fail" in result.stdout
 
@@ -171,6 +182,14 @@ def test_bayes_factors_agree_with_the_bridge(awkward):
     assert result.verdict == "pass"
     assert (np.abs(exact - selection.log_bayes_factors(sampled)) < thresholds).all()
     assert thresholds.max() < 0.01
+
+
+def test_the_bridge_confirms_precise_fits_with_and_without_an_intercept(write, columns):
+    precise = write(columns | {"y": 50 * columns["x"] + 1e-4 * columns["z"]})
+    result = select(precise, ["y ~ 0 + x", "y ~ x", "y ~ 0 + group + x"], bridge=True)
+    assert result.verdict == "pass"
+    for model in result.models:
+        assert model.bridge.value == pytest.approx(model.log_evidence, abs=0.01)
 
 
 def test_leave_one_out_agrees_with_psis_on_sampled_draws(columns):

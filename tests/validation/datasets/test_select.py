@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from math import log
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from validation.datasets.selection import select
 from validation.errors import InputError
 from validation.report.tables import format_factor
 
+STACKLOSS = Path(__file__).parents[3] / "examples/data/stackloss.csv"
 PRIOR = "m = 0.5\nV = 4\na = 2\nb = 1.5\n"
 
 
@@ -37,7 +39,7 @@ def test_evidences_and_probabilities_with_a_prior_file(write, columns, command):
 
 
 @pytest.mark.parametrize("formula", ["y ~ x * group", "y ~ 0 + x"])
-def test_the_default_prior_is_the_one_that_is_printed(write, columns, formula):
+def test_the_conjugate_default_is_the_one_that_is_printed(write, columns, formula):
     file = DataFile(write(columns))
     table, (model,) = read_regressions(file, [formula])
     design = build_design(model, table)
@@ -47,13 +49,40 @@ def test_the_default_prior_is_the_one_that_is_printed(write, columns, formula):
         "m": np.linalg.lstsq(X, np.full(40, y.mean()))[0],
         "V": 40 * y.var(ddof=1) / noise * np.linalg.inv(X.T @ X),
         "a": 0.5,
-        "b": noise / 2,
+        "b": max(X.shape[1] - 1, 1) * noise / 2,
     }
     problem = from_formula(FAMILIES["linear_regression"], file, formula, None, empirical=False)
     for name, value in problem.hyperparameters.items():
         assert value == pytest.approx(stated[name], abs=1e-9)
-    (score,) = select(write(columns), [formula]).models
-    assert score.log_evidence == pytest.approx(marginal_likelihood(X, y, **stated))
+    evidence = problem.family.update(problem.inputs)[1]
+    assert evidence == pytest.approx(marginal_likelihood(X, y, **stated))
+
+
+def test_the_default_gives_the_bayes_factor_of_rs_bayesfactor():
+    result = select(STACKLOSS, ["loss ~ 1", "loss ~ air + temperature"])
+    assert result.models[0].log_bayes_factor == pytest.approx(17.551656, abs=1e-6)
+
+
+def test_the_default_finds_an_effect_that_is_spread_over_many_groups(write):
+    rng, group = np.random.default_rng(0), np.repeat(np.arange(25), 3)
+    y = np.linspace(-2.5, 2.5, 25)[group] + rng.normal(size=75)
+    assert stats.f_oneway(*y.reshape(25, 3)).pvalue < 1e-7
+    flat, groups = select(write({"y": y, "g": group}), ["y ~ 1", "y ~ C(g)"]).models
+    assert groups.probability > 0.99
+    assert groups.leave_one_out > flat.leave_one_out
+
+
+@pytest.mark.parametrize(("intercept", "best"), [(0, "y ~ 0 + x"), (3, "y ~ x")])
+def test_models_with_and_without_an_intercept_are_ranked_in_any_units(
+    write, columns, intercept, best
+):
+    y, formulas = intercept + 2 * columns["x"] + columns["z"], ["y ~ 1", "y ~ x", "y ~ 0 + x"]
+    small, large = (select(write(columns | {"y": y * unit}), formulas) for unit in (1e-9, 1e9))
+    assert small.ranked[0].formula == best
+    factors = [model.log_bayes_factor for model in large.models]
+    assert factors == pytest.approx([model.log_bayes_factor for model in small.models])
+    alone = select(write(columns | {"y": y}), formulas[:2]).models[0]
+    assert factors[0] - factors[1] == pytest.approx(alone.log_bayes_factor)
 
 
 @pytest.mark.parametrize("name", ["y", "x", "z"])
@@ -68,12 +97,14 @@ def test_default_probabilities_do_not_depend_on_units(write, columns, name, scal
 
 @pytest.mark.parametrize("noise", [0.5, 1e-6])
 def test_the_evidence_picks_the_cubic_while_the_training_error_keeps_falling(write, noise):
-    rng = np.random.default_rng(0)
-    x = rng.uniform(-2, 2, 60)
-    y = 1 - x + 0.5 * x**2 + 0.8 * x**3 + noise * rng.normal(size=60)
-    result = select(write({"y": y, "x": x}), ["y ~ x"], max_order=9)
-    assert result.ranked[0].formula == "y ~ poly(x, 3)"
-    assert (np.diff([model.training_error for model in result.models]) < 0).all()
+    rng, orders = np.random.default_rng(0), []
+    for _ in range(10):  # Noise alone makes a higher term look real in an occasional data set.
+        x = rng.uniform(-2, 2, 60)
+        y = 1 - x + 0.5 * x**2 + 0.8 * x**3 + noise * rng.normal(size=60)
+        result = select(write({"y": y, "x": x}), ["y ~ x"], max_order=9)
+        orders.append(len(result.ranked[0].coefficients) - 1)
+        assert (np.diff([model.training_error for model in result.models]) < 0).all()
+    assert min(orders) == np.median(orders) == 3
 
 
 def test_a_sweep_keeps_the_other_terms(write, columns):
