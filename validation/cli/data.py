@@ -9,7 +9,10 @@ from validation.cli.common import EXIT_CODES, Html, Json, Seed, print_json, work
 from validation.report.html import write_page
 from validation.report.output import check_output
 
-Data = Annotated[Path, typer.Argument(metavar="DATA", help="A CSV, TSV or xlsx file.")]
+Data = Annotated[
+    Path,
+    typer.Argument(metavar="DATA", help="A table as text, xlsx or Parquet; - is standard input."),
+]
 Prior = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A TOML file to replace the default prior.")
 ]
@@ -17,7 +20,18 @@ DropMissing = Annotated[
     bool, typer.Option("--drop-missing", help="Leave out rows with a missing value.")
 ]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
-Encoding = Annotated[str, typer.Option(metavar="NAME", help="The encoding of a text file.")]
+Missing = Annotated[
+    list[str] | None,
+    typer.Option(metavar="CODE", help="Also a missing value, such as -999. May repeat."),
+]
+AsIs = Annotated[
+    bool,
+    typer.Option("--as-is", help="Keep what looks like a summary row or a missing-value code."),
+]
+Encoding = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
+]
 Decimal = Annotated[
     Literal["point", "comma"] | None,
     typer.Option(help="The decimal mark, where the file leaves it in doubt."),
@@ -41,8 +55,10 @@ def select(
         bool, typer.Option("--bridge", help="Confirm each evidence by bridge sampling.")
     ] = False,
     drop_missing: DropMissing = False,
+    missing: Missing = None,
+    as_is: AsIs = False,
     sheet: Sheet = None,
-    encoding: Encoding = "utf-8-sig",
+    encoding: Encoding = None,
     decimal: Decimal = None,
     seed: Seed = 0,
     as_json: Json = False,
@@ -58,7 +74,7 @@ def select(
         from validation.report import tables
 
         result = selection.select(
-            DataFile(data, sheet, encoding, decimal, drop_missing),
+            DataFile(data, sheet, encoding, decimal, drop_missing, missing or (), as_is),
             formula or [],
             max_order=max_order,
             prior=prior,
@@ -92,8 +108,10 @@ def compare(
         typer.Option("--empirical-bayes", help="Use the prior and noise of highest evidence."),
     ] = False,
     drop_missing: DropMissing = False,
+    missing: Missing = None,
+    as_is: AsIs = False,
     sheet: Sheet = None,
-    encoding: Encoding = "utf-8-sig",
+    encoding: Encoding = None,
     decimal: Decimal = None,
     seed: Seed = 0,
     as_json: Json = False,
@@ -109,7 +127,7 @@ def compare(
         from validation.report import tables
 
         result = comparison.compare(
-            DataFile(data, sheet, encoding, decimal, drop_missing),
+            DataFile(data, sheet, encoding, decimal, drop_missing, missing or (), as_is),
             formula,
             columns=column or [],
             family=family,

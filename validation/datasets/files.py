@@ -1,28 +1,38 @@
-"""Find the table in a CSV, TSV or xlsx file, and read its cells as text."""
+"""Find the table in a data file, and read its cells as text."""
 
 import csv
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 from itertools import batched, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Literal
-from zipfile import BadZipFile
 
 import pandas as pd
 
 from validation.datasets import limits
+from validation.datasets.alignment import Grid, Row, is_blank, usual_length
+from validation.datasets.cells import as_written, fold, looks_numeric, tidy
+from validation.datasets.formats import (
+    SPACES,
+    STANDARD_INPUT,
+    Parquet,
+    Source,
+    Text,
+    Workbook,
+    open_source,
+)
 from validation.errors import InputError
 
 _HEADER_ROWS = 50
-_SEPARATORS = "\t;|,"  # A single column fits them all; the first leaves its decimal commas whole.
-_TOTAL = re.compile(r"\s*((grand )?totals?|sum):?\s*", re.IGNORECASE)
-
-# Given a layout and the header's row, the rows below it. Given 0, the whole file.
-type _Rows = Callable[[str, int], Iterator[list[str]]]
+_SAMPLE_ROWS = 50  # As many again, so that the lowest header too has rows to be judged by.
+_NAMES_SHOWN = 30
+_SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__|\.\.\.1|rownames")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,197 +41,166 @@ class DataFile:
 
     path: str | Path
     sheet: str | None = None
-    encoding: str = "utf-8-sig"
+    encoding: str | None = None
     decimal: Literal["point", "comma"] | None = None
     drop_missing: bool = False
+    missing: Sequence[str] = ()
+    as_is: bool = False
 
     @property
     def name(self) -> str:
-        return Path(self.path).name
-
-    @property
-    def is_workbook(self) -> bool:
-        return Path(self.path).suffix.lower() in (".xlsx", ".xlsm")
+        return "standard input" if str(self.path) == STANDARD_INPUT else Path(self.path).name
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Header:
     """Where a table starts. `layout` is the separator, or the name of the sheet."""
 
     file: DataFile
+    source: Source
     layout: str
     row: int
     names: tuple[str, ...]
+    sample: Sequence[Row] = ()
+    """The first rows below it that are not blank."""
+
+    @property
+    def separator(self) -> str | None:
+        return self.layout if isinstance(self.source, Text) else None
+
+    @property
+    def variables(self) -> list[int]:
+        """The named columns' positions, less those in which pandas and R save row numbers."""
+        return [i for i, name in enumerate(self.names) if name and not _SAVED_INDEX.fullmatch(name)]
 
     def matches(self, name: str) -> list[int]:
         """Return the positions of a name; letter case only tells two columns apart."""
-        exact = [i for i, own in enumerate(self.names) if own == name]
-        return exact or [i for i, own in enumerate(self.names) if own.lower() == name.lower()]
+        alike = self._positions.get(fold(tidy(name)), [])
+        return [i for i in alike if self.names[i] == tidy(name)] or alike
 
     def position(self, name: str) -> int:
-        found = self.matches(name)
-        if len(found) == 1:
-            return found[0]
-        if found:
-            raise InputError(f"{self.file.name} has {len(found)} columns named {name!r}.")
+        positions = self.matches(name)
+        if len(positions) == 1:
+            return positions[0]
+        if positions:
+            raise InputError(f"{self.file.name} has {len(positions)} columns named {name!r}.")
         names = [own for own in self.names if own]
+        shown = ", ".join(map(repr, names[:_NAMES_SHOWN])) + ", ..." * (len(names) > _NAMES_SHOWN)
         message = f"{self.file.name} has no column {name!r}. "
-        message += f"Its columns, in row {self.row}, are: {', '.join(map(repr, names))}."
-        if not any(map(_is_name, names)):
+        message += f"Its columns, in row {self.row}, are: {shown}."
+        if all(map(looks_numeric, names)):
             message += " The table needs a row of column names."
-        elif len(names) == 1 and " " in names[0]:
-            message += " Separate columns with commas, semicolons, tabs or bars."
         elif close := get_close_matches(name, names, 1, 0.5):
-            quoted = close[0] if close[0].isidentifier() else f"`{close[0]}`"
-            message += f" Did you mean {quoted}?"
+            message += f" Did you mean {as_written(close[0])}?"
+        elif isinstance(self.source, Text) and not (name + shown).isascii():
+            message += " If those are garbled, name the file's --encoding."
         raise InputError(message)
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions = defaultdict(list)
+        for position, name in enumerate(self.names):
+            positions[fold(name)].append(position)
+        return positions
 
 
 def find_header(file: DataFile, wanted: Collection[str]) -> Header:
     """Return the row that names most of the wanted columns, under any separator or sheet."""
-
-    def named(header: Header) -> int:
-        return sum(bool(header.matches(name)) for name in wanted)
-
-    def score(header: Header) -> tuple[int, int]:
-        return named(header), sum(map(_is_name, header.names))
-
-    with _opened(file) as (layouts, rows):
-        headers = [
-            Header(file, layout, number, tuple(" ".join(cell.split()) for cell in row))
-            for layout in layouts
-            for number, row in enumerate(islice(rows(layout, 0), _HEADER_ROWS), 1)
-            if "".join(row).strip()
-        ]
+    source = open_source(file.path, file.name, file.encoding, file.sheet)
+    if isinstance(source, Parquet):
+        return Header(file, source, "", 1, tuple(map(tidy, source.names)))
+    folded = {fold(tidy(name)) for name in wanted}
+    headers = [each for layout in source.layouts for each in _headers(file, source, layout, folded)]
     if not headers:
         raise InputError(f"{file.name} is empty.")
-    best = max(headers, key=score)
-    sheets = {header.layout: None for header in headers if named(header) == len(wanted)}
-    if file.is_workbook and len(sheets) > 1:
+    named = [len(folded.intersection(map(fold, header.names))) for header in headers]
+    best = [header for header, count in zip(headers, named, strict=True) if count == max(named)]
+    sheets = dict.fromkeys(header.layout for header in best)
+    if isinstance(source, Workbook) and len(sheets) > 1 and max(named) == len(folded):
         raise InputError(
             f"{file.name} has these columns in several sheets: {', '.join(map(repr, sheets))}. "
             "Choose one with --sheet."
         )
-    return best
+    return max(best, key=_likeness_to_a_header)
 
 
-def read_cells(header: Header, wanted: Sequence[str]) -> pd.DataFrame:
-    """Return the wanted columns as text, indexed by the row numbers that a spreadsheet shows."""
-    pick = itemgetter(-1, *map(header.position, wanted))
-    most = min(limits.ROWS, limits.CELLS // len(wanted))
-    chunks: list[pd.DataFrame] = []
-    with _opened(header.file) as (_, rows):
-        records = map(pick, _records(header, rows(header.layout, header.row)))
-        for batch in batched(records, 1 + 100_000 // len(wanted)):
-            numbers, *columns = zip(*batch, strict=True)
-            cells = dict(zip(wanted, columns, strict=True))
-            chunks.append(pd.DataFrame(cells, index=list(numbers), dtype="str"))
-            if sum(map(len, chunks)) > most:
-                raise InputError(
-                    f"{header.file.name} has more than {most:,} rows, the limit for "
-                    f"{len(wanted)} columns. Use a random sample of the rows."
-                )
-    if not chunks:
+def _headers(
+    file: DataFile, source: Text | Workbook, layout: str, wanted: Collection[str]
+) -> Iterator[Header]:
+    rows: list[tuple[int, Row]] = []
+    with suppress(csv.Error):  # Under the wrong separator, a long row is too large for one cell.
+        for number, row in enumerate(islice(source.rows(layout), _HEADER_ROWS + _SAMPLE_ROWS), 1):
+            rows += [] if is_blank(row) else [(number, row)]
+    for index, (number, row) in enumerate(rows):
+        if number > _HEADER_ROWS:
+            return
+        names = [tidy(cell) for cell in row]
+        if names[0] == "#" and layout == SPACES:  # NumPy and gnuplot write a header as a comment.
+            del names[0]
+        elif fold(uncommented := names[0].removeprefix("# ")) in wanted:
+            names[0] = uncommented
+        sample = [below for _, below in rows[index + 1 :]]
+        header = Header(file, source, layout, number, tuple(names), sample)
+        # Spaces also part the words of a title, but no table of that width follows it.
+        if header.separator != SPACES or (names and _fits(header)):
+            yield header
+
+
+def _fits(header: Header) -> bool:
+    """Whether the rows below have a cell for each name, and perhaps a row name."""
+    return usual_length(header.sample, len(header.names)) - len(header.names) in (0, 1)
+
+
+def _likeness_to_a_header(header: Header) -> tuple[bool, bool, int, int]:
+    """Of rows that stand directly above numbers, the first wins, so that no table is skipped."""
+    words = sum(bool(name) and not looks_numeric(name) for name in header.names)
+    above_numbers = any(looks_numeric(cell) for row in header.sample[:1] for cell in row)
+    starts_table = above_numbers and 2 * words > sum(map(bool, header.names)) and _fits(header)
+    return starts_table, header.separator != SPACES, -header.row * starts_table, words
+
+
+def read_cells(header: Header, used: Sequence[int], others: Sequence[int]) -> pd.DataFrame:
+    """Return the columns at these positions as text, with the row numbers of a spreadsheet."""
+    source, positions = header.source, [*used, *others]
+    if isinstance(source, Parquet):
+        _require_rows(header, source.length, len(used))
+        cells = pd.DataFrame({position: source.column(position) for position in used})
+        cells.index += header.row + 1
+    else:
+        cells = _read_rows(header, source, positions, used)
+    if cells.empty:
         raise InputError(f"{header.file.name} has no data below its header in row {header.row}.")
-    return pd.concat(chunks).apply(lambda column: column.str.strip())
+    return cells.apply(lambda column: column.str.strip())
 
 
-def _records(header: Header, rows: Iterator[list[str]]) -> Iterator[list]:
-    """Yield the rows that are not blank, as wide as the header, each ending in its number."""
-    width = max(i for i, name in enumerate(header.names, 1) if name)
-    number, last = header.row, None
-    try:
-        for number, row in enumerate(rows, header.row + 1):
-            if not "".join(row).strip():
-                continue
-            if len(row) != width:
-                # In text, a surplus cell means that the others may have slipped sideways.
-                if "".join(row[len(header.names) :]).strip() and not header.file.is_workbook:
-                    raise InputError(
-                        f"{header.file.name}, row {number}, has {len(row)} cells, but the header "
-                        f"in row {header.row} has {len(header.names)}. Name every column, and "
-                        f"quote any cell that contains {header.layout!r}."
-                    )
-                row += [""] * (width - len(row))
-            yield (last := [*row, number])
-    except csv.Error as error:
+def _read_rows(
+    header: Header, source: Text | Workbook, positions: Sequence[int], used: Sequence[int]
+) -> pd.DataFrame:
+    grid = Grid(
+        source=header.file.name,
+        header_row=header.row,
+        names=header.names,
+        sample=header.sample,
+        separator=header.separator,
+        quoted=isinstance(source, Text) and source.starts_with_quote(header.layout, header.row),
+    )
+    rows = source.rows(header.layout, header.row)
+    if isinstance(source, Text) and source.has_quotes_across_lines():
+        rows = grid.without_swallowed_rows(rows)
+    pick = itemgetter(-1, *(position + grid.row_names for position in positions))
+    records = map(pick, grid.aligned(rows, max(used) + grid.row_names))
+    chunks, length = [], 0
+    for batch in batched(records, 1 + 100_000 // len(positions)):
+        numbers, *columns = zip(*batch, strict=True)
+        cells = dict(zip(positions, columns, strict=True))
+        chunks.append(pd.DataFrame(cells, index=list(numbers), dtype="str"))
+        _require_rows(header, length := length + len(batch), len(used))
+    return pd.concat(chunks) if chunks else pd.DataFrame()
+
+
+def _require_rows(header: Header, rows: int, columns: int) -> None:
+    if rows > (most := min(limits.ROWS, limits.CELLS // columns)):
         raise InputError(
-            f"{header.file.name}, row {number + 1}, has a misplaced or unclosed quote ({error})."
-        ) from None
-    if last and _TOTAL.fullmatch(str(last[0])):
-        raise InputError(
-            f"{header.file.name} ends with {last[0]!r} in row {last[-1]}, which looks like a "
-            "summary and not an observation. Delete that row, or label it otherwise."
+            f"{header.file.name} has more than {most:,} rows, the limit for {columns} columns. "
+            "Use a random sample of the rows."
         )
-
-
-@contextmanager
-def _opened(file: DataFile) -> Iterator[tuple[Sequence[str], _Rows]]:
-    """Yield the layouts that the file may have, and a reader of its rows."""
-    path = Path(file.path)
-    try:
-        limit = limits.WORKBOOK_BYTES if file.is_workbook else limits.TEXT_BYTES
-        advice = "Save a CSV file with only the columns you use, or a random sample of the rows."
-        limits.require(path.stat().st_size, limit, f"bytes in {file.name}", advice)
-        if not path.is_file():
-            raise InputError(f"{path} is a folder or a pipe, not a file.")
-        if path.suffix.lower() in (".xls", ".ods", ".numbers", ".parquet", ".gz", ".zip"):
-            raise InputError(f"Cannot read {path.suffix} files. Save the table as CSV or xlsx.")
-        with _workbook(file) if file.is_workbook else _text(file) as opened:
-            yield opened
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
-
-
-@contextmanager
-def _text(file: DataFile) -> Iterator[tuple[Sequence[str], _Rows]]:
-    def rows(separator: str, below: int) -> Iterator[list[str]]:
-        stream.seek(0)
-        list(islice(csv.reader(stream, delimiter=separator, skipinitialspace=True), below))
-        # Only a strict reader notices an unclosed quote, which would swallow the rows after it.
-        return csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=below > 0)
-
-    try:
-        with open(file.path, encoding=file.encoding, newline="") as stream:
-            yield _SEPARATORS, rows
-    except (UnicodeError, LookupError):
-        raise InputError(
-            f"Cannot read {file.name} as {file.encoding.removesuffix('-sig')} text. Save it as "
-            '"CSV UTF-8", or name its encoding, such as --encoding cp1252 or --encoding utf-16.'
-        ) from None
-    except csv.Error as error:
-        raise InputError(f"{file.name} is not a table, or has an open quote ({error}).") from None
-
-
-@contextmanager
-def _workbook(file: DataFile) -> Iterator[tuple[Sequence[str], _Rows]]:
-    from openpyxl import load_workbook
-
-    def rows(sheet: str, below: int) -> Iterator[list[str]]:
-        book[sheet].reset_dimensions()  # Some programs record too small a size.
-        for row in book[sheet].iter_rows(min_row=below + 1, values_only=True):
-            yield list(map(_as_text, row))
-
-    try:
-        book = load_workbook(file.path, read_only=True, data_only=True)
-    except (BadZipFile, KeyError):
-        raise InputError(f"{file.name} is not an xlsx workbook, or it has a password.") from None
-    with closing(book):
-        sheets = [sheet.title for sheet in book.worksheets]
-        if file.sheet is not None and file.sheet not in sheets:
-            names = ", ".join(map(repr, sheets))
-            raise InputError(f"{file.name} has no sheet {file.sheet!r}. Its sheets are: {names}.")
-        yield [sheet for sheet in sheets if file.sheet in (None, sheet)], rows
-
-
-def _as_text(cell: object) -> str:
-    """Write 2.5 as 25e-1, which reads the same whatever decimal mark the text cells use."""
-    if isinstance(cell, float):
-        digits, _, exponent = repr(cell).partition("e")
-        whole, _, fraction = digits.partition(".")
-        return f"{whole}{fraction}e{int(exponent or 0) - len(fraction)}"
-    return "" if cell is None else str(cell)
-
-
-def _is_name(cell: str) -> bool:
-    return any(map(str.isalpha, re.sub(r"\d[eE][-+]?\d", "", cell)))

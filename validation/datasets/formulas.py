@@ -1,7 +1,5 @@
 """Turn formulas into design matrices, all on the same rows. A formula is evaluated as code."""
 
-import ast
-import keyword
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,26 +7,23 @@ from math import prod
 
 import numpy as np
 import pandas as pd
-from formulaic import Formula, ModelSpec, SimpleFormula
-from formulaic.errors import FormulaicError
+from formulaic import Formula, ModelSpec
 from formulaic.parser.types import Factor, Term
 from numpy.typing import NDArray
 
-from validation.datasets import limits
+from validation.datasets import limits, polynomials
+from validation.datasets.aliases import Aliases, alias, mentioned
 from validation.datasets.files import DataFile, find_header
 from validation.datasets.table import Table, read_table
+from validation.datasets.terms import Regression, factors_of, first_line, parse
 from validation.errors import InputError
 
-_NOT_COLUMNS = ("np", "contr", "int", "float", "Treatment", "Sum", "Helmert", "Diff", "Poly")
+_NUMPY = ("sqrt", "abs", "log1p", "expm1", "sin", "cos", "tan", "tanh")
+_FUNCTIONS = {name: getattr(np, name) for name in _NUMPY}
+_FUNCTIONS["exp10"] = lambda x: 10.0**x  # formulaic's own is x**10.
 
-
-@dataclass(frozen=True, slots=True)
-class Regression:
-    """A parsed formula: the responses, and the terms that explain them."""
-
-    text: str
-    responses: tuple[Term, ...]
-    terms: tuple[Term, ...]
+_MARKED = re.compile(r"C\((\w+)[,)]")
+_MAY_TAKE_TEXT = re.compile(r"""["']|[=!]=|_\.|\b(C|hashed)\(""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +36,8 @@ class Design:
     X: NDArray[np.float64]
     y: NDArray[np.float64]
     spec: ModelSpec
+    aliases: dict[str, str]
+    """What `spec` calls each covariate."""
     covariates: pd.DataFrame
     numeric: tuple[str, ...]
     """The covariates that are not used as categories."""
@@ -56,7 +53,9 @@ class Design:
     def at(self, rows: pd.DataFrame) -> NDArray[np.float64]:
         """Return X at other values of the covariates."""
         with np.errstate(all="ignore"):
-            matrix = self.spec.get_model_matrix(rows, context=_context(rows))
+            matrix = self.spec.get_model_matrix(
+                rows.rename(columns=self.aliases), context=_FUNCTIONS
+            )
         return np.asarray(matrix, dtype=float)
 
 
@@ -69,29 +68,42 @@ def read_regressions(
     """
     if not formulas:
         raise InputError('Give a model, such as --formula "y ~ x".')
-    named = _all_columns(_parse(text, ()) for text in formulas)
-    header = find_header(file, named)
-    spelling = {header.position(name): name for name in named}
-    available = [spelling.get(i, name) for i, name in enumerate(header.names) if name]
-    models = [_parse(text, available) for text in formulas]
+    for text in formulas:
+        limits.require(len(mentioned([text])), limits.COLUMNS, "columns in a formula", "Use fewer.")
+        parse(text, Aliases.provisional(text))
+    header = find_header(file, mentioned(formulas))
+    aliases = Aliases.of(header, formulas)
+    available = list(map(alias, header.variables))
+    models = [parse(text, aliases, available) for text in formulas]
     for model in models:
+        _require_size(model, 0, len(model.terms))
         if model.responses != models[0].responses:
             raise InputError(
                 f"{models[0].text!r} and {model.text!r} have different responses, so their "
                 "evidences cannot be compared. Use the same left-hand side in every formula."
             )
-    factors = _factors(term for model in models for term in model.terms)
+    responses = factors_of(models[0].responses)
+    factors = factors_of(term for model in models for term in model.terms)
+    bare = [f for f in factors if f.eval_method is Factor.EvalMethod.LOOKUP]
+    calls = [f for f in responses + factors if f.eval_method is Factor.EvalMethod.PYTHON]
+    arithmetic = [f for f in calls if not _MAY_TAKE_TEXT.search(f.expr)]
+    columns = models[0].columns
     table = read_table(
         header,
-        _all_columns(models),
-        numbers=_columns(_factors(models[0].responses)),
-        labels=_columns(filter(_is_marked_categorical, factors)),
+        list(columns(responses + factors)),
+        numbers=columns([f for f in responses if f not in calls] + arithmetic),
+        labels=_marked_categorical(aliases, factors),
+        undeclared=columns(bare),
     )
-    if max_order is not None:
-        swept = (text for model in models for text in _sweep(model, table, max_order))
-        models = [_parse(text, ()) for text in dict.fromkeys(swept)]
+    if max_order is None:
+        _require_distinct(models, table)
+    else:
+        swept = [each for model in models for each in _sweep(model, table, max_order)]
+        firsts = {_identity(model, table): model for model in reversed(swept)}
+        models = [model for model in swept if firsts[_identity(model, table)] is model]
     for model in models:
-        _require_size(model, table, sum(_least_width(term, table) for term in model.terms))
+        width = sum(_least_width(model, term, table) for term in model.terms)
+        _require_size(model, len(table.frame), width)
     return table, models
 
 
@@ -103,53 +115,39 @@ def build_design(model: Regression, table: Table, *, multivariate: bool = False)
             f"The response of {model.text!r} must be one column of numbers. Put a name with "
             "spaces or signs in backticks, and arithmetic in I(...)."
         )
-    _require_size(model, table, X.shape[1])
-    factors = _factors(model.terms)
-    covariates = table.frame[_columns(factors)]
-    labels = _columns(filter(_is_marked_categorical, factors))
+    _require_size(model, *X.shape)
+    factors = factors_of(model.terms)
+    aliases = model.columns(factors)
+    covariates = table.frame[list(aliases)]
+    labels = model.columns(f for f in factors if f.expr.startswith("C("))
     return Design(
-        model.text,
-        tuple(spec.column_names),
-        tuple(left.column_names),
-        X,
-        Y if multivariate else Y[:, 0],
-        spec,
-        covariates,
-        tuple(name for name in covariates.select_dtypes(float) if name not in labels),
+        formula=model.text,
+        names=tuple(map(model.aliases.label, spec.column_names)),
+        responses=tuple(map(model.aliases.label, left.column_names)),
+        X=X,
+        y=Y if multivariate else Y[:, 0],
+        spec=spec,
+        aliases=aliases,
+        covariates=covariates,
+        numeric=tuple(name for name in covariates.select_dtypes(float) if name not in labels),
     )
-
-
-def _parse(text: str, available: Sequence[str]) -> Regression:
-    try:
-        parsed = Formula.from_spec(text, context={"__formulaic_variables_available__": available})
-    except (FormulaicError, SyntaxError) as error:
-        raise InputError(f"Cannot parse the formula {text!r}: {_first_line(error)}") from None
-    left, right = getattr(parsed, "lhs", None), getattr(parsed, "rhs", None)
-    if not (isinstance(left, SimpleFormula) and isinstance(right, SimpleFormula)):
-        raise InputError(
-            f'The formula {text!r} must read "response ~ terms", as in "y ~ x + z". '
-            "Put a name with spaces or signs in backticks."
-        )
-    if not _columns(_factors(left)):
-        raise InputError(f"The response of {text!r} must use a column.")
-    if available and not len(right):
-        raise InputError(f"{text!r} has no terms. A constant mean is written ~ 1.")
-    return Regression(text.strip(), tuple(left), tuple(right))
 
 
 def _evaluate(
     model: Regression, terms: Sequence[Term], table: Table
 ) -> tuple[NDArray[np.float64], ModelSpec]:
+    aliases = model.columns(factors_of(terms))
+    frame = table.frame[list(aliases)].rename(columns=aliases)
     try:
         with np.errstate(all="ignore"):
             matrix = Formula(list(terms)).get_model_matrix(
-                table.frame, context=_context(table.frame), output="numpy", na_action="ignore"
+                frame, context=_FUNCTIONS, output="numpy", na_action="ignore"
             )
         values = np.asarray(matrix, dtype=float)
     except Exception as error:  # The formula is the user's code, and may raise anything.
-        message = f"Cannot evaluate {model.text!r}: {_first_line(error)}"
-        for name in _columns(_factors(terms)):
-            if table.frame[name].dtype == "category" and name in str(error):
+        message = f"Cannot evaluate {model.text!r}: {model.aliases.show(first_line(error))}"
+        for name in model.aliases.columns(str(error)):
+            if table.frame[name].dtype == "category":
                 message += f" Column {name!r} holds text."
         raise InputError(message) from None
     # Squares are summed later, so values near the square root of the largest float overflow.
@@ -157,110 +155,84 @@ def _evaluate(
         row, column = np.argwhere(~usable)[0]
         raise InputError(
             f"{table.source}, row {table.frame.index[row]}: "
-            f"{matrix.model_spec.column_names[column]} is {values[row, column]:g} in "
-            f"{model.text!r}. Correct the row or change the term."
+            f"{model.aliases.label(matrix.model_spec.column_names[column])} is "
+            f"{values[row, column]:g} in {model.text!r}. Correct the row or change the term."
         )
     return values, matrix.model_spec
 
 
-def _context(frame: pd.DataFrame) -> dict[str, object]:
-    """formulaic's own `Q` fails inside another transform, as in `poly(Q("yield"), 2)`."""
-    return {"Q": frame.__getitem__}
-
-
-def _sweep(model: Regression, table: Table, max_order: int) -> list[str]:
+def _sweep(model: Regression, table: Table, max_order: int) -> list[Regression]:
     limits.require(max_order, limits.ORDER, "orders", "Lower --max-order, or use a spline.")
-    first, *others = [term for term in model.terms if term != "1"] or [Term([])]
-    columns = _columns(first.factors)
-    if len(first.factors) != 1 or len(columns) != 1 or table.frame[columns[0]].dtype != float:
-        raise InputError(
-            f"--max-order makes a polynomial of the first term of {model.text!r}, which must be "
-            'one numeric column, as in "y ~ x".'
-        )
-    if (distinct := table.frame[columns[0]].nunique()) <= max_order:
-        raise InputError(
-            f"Column {columns[0]!r} has {distinct} distinct values, so --max-order can be at "
-            f"most {distinct - 1}."
-        )
-    _require_size(model, table, max_order + len(model.terms) - 1)
-    x = _source(first)
-    if keyword.iskeyword(x):
-        x = f"Q({x!r})"
-    rest = list(map(_source, others)) + ([] if "1" in model.terms else ["0"])
-    sides = [[f"poly({x}, {order})", *rest] for order in range(1, max_order + 1)]
-    if rest != ["0"]:
-        sides.insert(0, rest or ["1"])
-    left = " + ".join(map(_source, model.responses))
-    return [f"{left} ~ {' + '.join(side)}" for side in sides]
-
-
-def _source(term: Term) -> str:
-    """Write a term so that it parses back to itself."""
-
-    def write(factor: Factor) -> str:
-        if factor.eval_method is Factor.EvalMethod.LOOKUP and not factor.expr.isidentifier():
-            return f"`{factor.expr}`"
-        if factor.eval_method is Factor.EvalMethod.PYTHON:
-            return factor.expr if isinstance(_tree(factor), ast.Call) else f"I({factor.expr})"
-        return factor.expr
-
-    return ":".join(map(write, term.factors))
-
-
-def _least_width(term: Term, table: Table) -> int:
-    """Count a term's columns before they are built: one category per row would fill memory."""
-    return prod(
-        max(1, table.frame[name].nunique() - 1)
-        for factor in term.factors
-        for name in _columns([factor])
-        if factor.expr == f"C({name})"
-        or factor.expr.startswith((f"C({name},", f"C(`{name}`"))
-        or (factor.expr == name and table.frame[name].dtype == "category")
+    first = next((term for term in model.terms if term != "1"), None)
+    not_a_number = InputError(
+        f"--max-order makes a polynomial of the first term of {model.text!r}, which must be "
+        'one numeric column, as in "y ~ x".'
     )
+    if first is None or len(first.factors) != 1:
+        raise not_a_number
+    (x,) = first.factors
+    if x.expr.startswith("C(") or _category(model, x, table):
+        raise not_a_number
+    values, _ = _evaluate(model, [first], table)
+    if values.shape[1] != 1:
+        raise not_a_number
+    if (distinct := len(pd.unique(values[:, 0]))) <= max_order:
+        raise InputError(
+            f"{model.aliases.label(x.expr)!r} has {distinct} distinct values, so --max-order can "
+            f"be at most {distinct - 1}."
+        )
+    return list(polynomials.orders(model, x, max_order))
 
 
-def _require_size(model: Regression, table: Table, width: int) -> None:
+def _require_distinct(models: Iterable[Regression], table: Table) -> None:
+    firsts: dict[object, Regression] = {}
+    for model in models:
+        if (first := firsts.setdefault(_identity(model, table), model)) is not model:
+            raise InputError(
+                f"{first.text!r} and {model.text!r} are the same model, which would be counted "
+                "twice. Give it once."
+            )
+
+
+def _identity(model: Regression, table: Table) -> frozenset[tuple[str, ...]]:
+    """The terms, without regard to their order or to a call that changes nothing."""
+
+    def plain(factor: Factor) -> str:
+        if name := _category(model, factor, table):
+            return f"C({name})"
+        return re.sub(r"^I\((.*)\)$|^poly\((.*), 1\)$", r"\1\2", factor.expr)
+
+    return frozenset(tuple(sorted(map(plain, term.factors))) for term in model.terms)
+
+
+def _category(model: Regression, factor: Factor, table: Table) -> str | None:
+    """Name the column whose values are this factor's categories, if there is one."""
+    if marked := _marked_categorical(model.aliases, [factor]):
+        return marked[0]
+    names = model.columns([factor]) if factor.eval_method is Factor.EvalMethod.LOOKUP else ()
+    return next((name for name in names if table.frame[name].dtype == "category"), None)
+
+
+def _marked_categorical(aliases: Aliases, factors: Iterable[Factor]) -> list[str]:
+    marked = (_MARKED.match(factor.expr) for factor in factors)
+    return list(aliases.columns(" ".join(match[1] for match in marked if match)))
+
+
+def _least_width(model: Regression, term: Term, table: Table) -> int:
+    """Count a term's columns before they are built: one category per row would fill memory."""
+
+    def width(factor: Factor) -> int:
+        if name := _category(model, factor, table):
+            return max(1, table.frame[name].nunique() - 1)
+        degree = re.fullmatch(r"poly\(.*, (\d+)\)", factor.expr)
+        return int(degree[1]) if degree else 1
+
+    return prod(map(width, term.factors))
+
+
+def _require_size(model: Regression, rows: int, width: int) -> None:
     advice = "Use fewer terms, or categories with fewer levels."
     limits.require(width, limits.COEFFICIENTS, f"coefficients in {model.text!r}", advice)
     advice = "Use fewer terms, or a random sample of the rows."
     what = f"rows times coefficients in {model.text!r}"
-    limits.require(width * len(table.frame), limits.CELLS, what, advice)
-
-
-def _all_columns(models: Iterable[Regression]) -> list[str]:
-    return _columns(_factors(term for model in models for term in model.responses + model.terms))
-
-
-def _columns(factors: Iterable[Factor]) -> list[str]:
-    """Name the columns that factors read. formulaic's own list misses those in `poly(x, 2)`."""
-    names = []
-    for factor in factors:
-        if factor.eval_method is Factor.EvalMethod.LOOKUP:
-            names.append(factor.expr)
-        elif factor.eval_method is Factor.EvalMethod.PYTHON:
-            nodes = list(ast.walk(_tree(factor)))
-            called = [node.func for node in nodes if isinstance(node, ast.Call)]
-            for node in nodes:
-                match node:
-                    case ast.Call(func=ast.Name("Q"), args=[ast.Constant(str(name))]):
-                        names.append(name)
-                    case ast.Name(name) if node not in called and name not in _NOT_COLUMNS:
-                        names.append(name)
-    return list(dict.fromkeys(names))
-
-
-def _tree(factor: Factor) -> ast.expr:
-    code = re.sub("`([^`]*)`", lambda quoted: f"Q({quoted[1]!r})", factor.expr)
-    return ast.parse(code, mode="eval").body
-
-
-def _factors(terms: Iterable[Term]) -> list[Factor]:
-    return [factor for term in terms for factor in term.factors]
-
-
-def _is_marked_categorical(factor: Factor) -> bool:
-    return factor.expr.startswith("C(")
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0]
+    limits.require(width * rows, limits.CELLS, what, advice)

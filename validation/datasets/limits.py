@@ -2,10 +2,13 @@
 
 from validation.errors import InputError
 
-TEXT_BYTES = 500_000_000
+TEXT_BYTES = 500_000_000  # After unpacking. A Parquet file is held to it too.
 WORKBOOK_BYTES = 50_000_000
 ROWS = 2_000_000
 COEFFICIENTS = 500
+TERMS = 2 * COEFFICIENTS  # A bound that is taken before a formula's minus signs remove any.
+PRODUCTS = 100_000  # formulaic multiplies out (a + b + c)^2 in full: 9 products for 6 terms.
+COLUMNS = 600  # Named in one formula: room for the responses too.
 CELLS = 25_000_000  # Rows times the columns that are read, or times one model's coefficients.
 ORDER = 30
 

@@ -1,3 +1,11 @@
+import bz2
+import gzip
+import lzma
+import pickle
+import zipfile
+from io import BytesIO, TextIOWrapper
+
+import pandas as pd
 import pytest
 from openpyxl import Workbook
 
@@ -9,6 +17,19 @@ from validation.errors import InputError
 CLEAN = "y,x,site\n1200.5,0.25,Le Mans\n-3.75,2,Nîmes\n8,1.125,Le Mans\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
 EXPECTED = [1200.5, -3.75, 8], [[1, 0.25, 0], [1, 2, 1], [1, 1.125, 0]]
+
+
+ROW_NAMES = """"y" "x" "site"
+"7" 1200.5 0.25 "Le Mans"
+"2" -3.75 2 "Nîmes"
+"3" 8 1.125 "Le Mans"
+"""
+UNQUOTED_ROW_NAMES = "y;x;site\n1;1200.5;0.25;Le Mans\n2;-3.75;2;Nîmes\n3;8;1.125;Le Mans\n"
+ALIGNED = """     y      x  site
+1200.5   0.25  "Le Mans"
+ -3.75 \t    2  Nîmes
+     8  1.125  "Le Mans"
+"""
 
 
 def read(path, formula="y ~ x + site", **options):
@@ -33,6 +54,19 @@ SAVED_AS = {
     "trailing separators": CLEAN.replace("s\n", "s,\n"),
     "no-break space in a label": CLEAN.replace("Le Mans", "Le\u00a0Mans", 1),
     "an unused column with gaps": CLEAN.replace("site", "site,note"),
+    "write.table": ROW_NAMES,
+    "write.table with commas": ROW_NAMES.replace(" ", ",").replace("Le,", "Le "),
+    "write.table without quotes": UNQUOTED_ROW_NAMES.replace(";", "\t"),
+    "a separator after every row": CLEAN.replace("s\n", "s,\n").replace("\n", "\r"),
+    "aligned": ALIGNED,
+    "aligned, with a title that names the columns": "Fit of y on x by site\n" + ALIGNED,
+    "aligned, with the header as a comment": "#" + ALIGNED,
+    "the header as a comment": "# " + CLEAN,
+    "notes below": CLEAN + "Source: survey,,\n\nProvisional\n",
+    "decomposed accents": CLEAN.replace("î", "i\u0302"),
+    "a remark of two lines": CLEAN.replace("site", "site,note")
+    .replace("s\n", "s,\n")
+    .replace("Nîmes,", 'Nîmes,"wet, cold,\nand, worse, late"'),
 }
 
 
@@ -59,6 +93,22 @@ FAULTS = {
     "1,2,3\n4,5,6\n": "needs a row of column names",
     "y,x,site\n": "no data below its header",
     "\n": "is empty",
+    CLEAN.replace("-3.75,", ""): "row 3, has 2 cells, but the header in row 1 has 3",
+    CLEAN.replace("-3.75,2,Nîmes", "2,Le Mans,"): "row 3, has a label one column too far",
+    "y,x,site,z\n1.5,2,a,3,\n2.5,a,4,\n3.5,1,b,5,\n": "row 3, has 4 cells, but most rows have 5",
+    "site,y,x,note\na,5,2,\nb,1,200,3,\na,7,4,\n": "row 3, has 5 cells",
+    "y;x;site;note\n1;5;2;a;\n2;7;3;b;\n": "Either they start with row names",
+    "id;y;x;site\n1;5;2;7;a\n2;7;3;9;b\n": "row 2, has 5 cells",
+    "x,y,site\n1,5,25,a\n2,7,75,b\n": "row 2, has 4 cells",
+    ALIGNED.replace('"', "", 2): "row 2, has 4 cells.* a space",
+    'y,x,site\n1,2,a\n3,4,"\n5,7,b\n6,9,"\n': "row 3, has a quote that runs over the next rows",
+    CLEAN.replace("\n-", "\nSecond day\n-"): "row 3, has one cell only",
+    CLEAN + "\ny,x,site,z\n1,2,a,3\n": "row 6, has 4 cells",
+    "y\tx\tsite\n1.200\t2\ta\n3.450\t4\tb\n": "row 2.*could hold a decimal or thousands mark",
+    "y,x,site\n950,2,a\n1.234,4,b\n": "row 3.*could hold a decimal or thousands mark",
+    "y,x,site\n5,2,a\n1.200,4,b\n": "row 3.*could hold a decimal or thousands mark",
+    "y,x,site\n5,2,02134\n1,4,10001\n": r"'02134' starts with a zero.*C\(site\)",
+    CLEAN.replace("Nîmes", "None"): "'None' may be a missing value",
 }
 
 
@@ -77,11 +127,125 @@ def test_one_column_keeps_its_decimal_commas(write):
     assert read(write("y\n1,5\n2,25\n"), "y ~ 1")[0] == [1.5, 2.25]
 
 
-def test_another_encoding_must_be_named(write):
-    path = write(CLEAN, encoding="cp1252")
+@pytest.mark.parametrize(
+    ("text", "y"),
+    [
+        ("y\tx\tz\n950\t1\t0,5\n1.200\t2\t7\n", [950, 1200]),
+        ("y\tx\tz\n950\t1\t0.5\n1.200\t2\t7\n", [950, 1.2]),
+        ("y,x\n1.950,1\n1.200,2\n", [1.95, 1.2]),
+        ("y,x\nTRUE,1\nfalse,2\n", [1, 0]),
+    ],
+)
+def test_numbers_that_the_rest_of_the_file_settles(write, text, y):
+    assert read(write(text), "y ~ x")[0] == y
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-be"])
+def test_excels_encodings_need_no_option(write, encoding):
+    path = write(CLEAN.replace("x", "µg"), encoding=encoding)
+    assert read(path, "y ~ µg + site") == EXPECTED
+
+
+def test_the_only_accent_may_come_last(write):
+    path = write("y,x,site\n" + "1.5,2.5,a\n" * 30_000 + "3,4,é\n", encoding="cp1252")
+    table, _ = read_regressions(DataFile(path), ["y ~ site"])
+    assert list(table.frame["site"].cat.categories) == ["a", "é"]
+
+
+def test_any_other_encoding_must_be_named(write):
+    path = write(CLEAN.replace("site", "город").replace("î", "i"), encoding="cp1251")
     with pytest.raises(InputError, match="--encoding"):
-        read(path)
-    assert read(path, encoding="cp1252") == EXPECTED
+        read(path, "y ~ x + город")
+    assert read(path, "y ~ x + город", encoding="cp1251") == EXPECTED
+
+
+FRAME = pd.read_csv(BytesIO(CLEAN.encode()))
+PACKED = {
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "parquet": FRAME.set_axis([7, 2, 3]).to_parquet(),
+    "saved index": FRAME.reset_index(names="Unnamed: 0").to_csv().encode(),
+}
+
+
+@pytest.mark.parametrize("data", PACKED.values(), ids=list(PACKED))
+def test_a_format_is_known_by_its_bytes_in_a_file_or_a_pipe(tmp_path, monkeypatch, data):
+    (tmp_path / "data").write_bytes(data)
+    monkeypatch.setattr("sys.stdin", TextIOWrapper(BytesIO(data)))
+    assert read(tmp_path / "data", "y ~ .") == read("-", "y ~ .") == EXPECTED
+
+
+def test_parquet_keeps_its_categories_and_its_gaps(tmp_path):
+    path = tmp_path / "data.parquet"
+    FRAME.assign(site=pd.Categorical([10, 20, 10]), z=[1, None, 2]).to_parquet(path)
+    assert read(path) == EXPECTED
+    with pytest.raises(InputError, match="row 3, column 'z': the empty cell"):
+        read(path, "y ~ z")
+
+
+def zipped(name):
+    with zipfile.ZipFile(data := BytesIO(), "w") as archive:
+        archive.writestr(name, CLEAN)
+    return data.getvalue()
+
+
+NOT_READ = {
+    "JSON file": FRAME.to_json(orient="records").encode(),
+    "HTML or XML file": FRAME.to_html().encode(),
+    "pickle file": pickle.dumps(FRAME),
+    "R data": gzip.compress(b"X\n\0\0\0\3"),
+    "SPSS file": b"$FL2@(#) IBM SPSS",
+    "old Excel": bytes.fromhex("d0cf11e0a1b11ae1"),
+    "OpenDocument": zipped("mimetype"),
+    "zip": zipped("data.csv"),
+    "binary file": bytes(range(256)),
+    "cut short": PACKED["parquet"][:100],
+    "ended before": PACKED["gzip"][:40],
+}
+
+
+@pytest.mark.parametrize(("message", "data"), NOT_READ.items(), ids=list(NOT_READ))
+def test_a_format_that_is_not_read_is_named(tmp_path, message, data):
+    (tmp_path / "data.csv").write_bytes(data)
+    with pytest.raises(InputError, match=message):
+        read(tmp_path / "data.csv")
+
+
+def test_the_limit_on_bytes_holds_after_unpacking(tmp_path, monkeypatch):
+    (tmp_path / "data").write_bytes(gzip.compress(CLEAN.encode() * 100))
+    monkeypatch.setattr(limits, "TEXT_BYTES", 1000)
+    with pytest.raises(InputError, match="Too many bytes"):
+        read(tmp_path / "data")
+
+
+@pytest.mark.parametrize("column", ["Nîmes", "1.125"])
+@pytest.mark.parametrize("marker", ["<NA>", "#NULL!", "#DIV/0!", ".a", "\\N", "NaT"])
+def test_other_programs_missing_values(write, column, marker):
+    with pytest.raises(InputError, match="is a missing value"):
+        read(write(CLEAN.replace(column, marker)))
+
+
+def test_a_code_for_a_missing_value_must_be_declared(write, columns, command):
+    columns["x"][4] = -999
+    arguments = ["select", write(columns), "--formula", "y ~ x", "--json"]
+    assert "row 6, column 'x': '-999.0'" in command(*arguments).document["error"]
+    assert command(*arguments, "--as-is").document["rows"] == 40
+    assert command(*arguments, "--missing", -999, "--drop-missing").document["dropped_rows"] == [6]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [["1.1", "1.10", "1.2"], ["1", "01", "001"], ["m²", "m2", "None"], [2**60, 2**60 + 1, 5]],
+)
+def test_labels_are_not_merged(write, labels):
+    assert len(read(write({"y": [1, 5, 2], "g": labels}), "y ~ C(g)")[1][0]) == 3
+
+
+def test_a_label_is_not_split(write):
+    with pytest.raises(InputError, match=r"'1\.0' has two spellings"):
+        read(write("y,g\n1,1\n5,1.0\n2,2\n"), "y ~ C(g)")
+    assert read(write("y,g\n1,TRUE\n5,true\n2,False\n"), "y ~ g")[1] == [[1, 1], [1, 1], [1, 0]]
 
 
 def test_workbook(tmp_path):
@@ -115,6 +279,16 @@ def test_a_dropped_row_leaves_every_model(write):
         ("y,dose (mg),g", "y ~ 0 + center(`dose (mg)`)", [[-1], [1]]),
         ("y,Sepal.Length,g", "y ~ 0 + Sepal.Length", [[2], [4]]),
         ("y,scale,g", "y ~ 0 + I(scale**2)", [[4], [16]]),
+        ("y,Sepal.Length,g", "y ~ 0 + log2(Sepal.Length)", [[1], [2]]),
+        ("y,x.1,g", "y ~ 0 + sqrt(x.1 * x.1)", [[2], [4]]),
+        ("y,x,g", "y ~ 0 + exp10(x)", [[100], [10_000]]),
+        ("y,yield,g", "y ~ 0 + abs(-yield)", [[2], [4]]),
+        ("y,µg,g", "y ~ 0 + I(µg)", [[2], [4]]),
+        ("y,gro\u0308ße,g", "y ~ 0 + größe", [[2], [4]]),
+        ("y,I,C", "y ~ I(I**2) + C(C)", [[1, 4, 0], [1, 16, 1]]),
+        ("y,Diff,g", "y ~ 0 + I(Diff - Diff.mean())", [[-1], [1]]),
+        ("y,it's,g", "y ~ 0 + center(`it's`)", [[-1], [1]]),
+        ("y.1,x,", "I(y.1) ~ 0 + .", [[2], [4]]),
         ("y,x,g", "y ~ C(g)", [[1, 0], [1, 1]]),
         ("Y,x,g", "y ~ . - g + C(g)", [[1, 2, 0], [1, 4, 1]]),
     ],
@@ -134,6 +308,13 @@ def test_formulas_find_their_columns(write, header, formula, X):
         ("y ~ log(site)", "'site' holds text"),
         ("log(y) ~ x", r"row 3: log\(y\) is nan"),
         ("y ~ lag(x)", r"row 2: lag\(x\) is nan"),
+        ("y ~ x + x^2", r"Write I\(x\*\*2\) for the power, or poly\(x, 2\)"),
+        ("y ~ log(x)**3", r"Write I\(log\(x\)\*\*3\)"),
+        ("y ~ x * X", r"Write I\(x\*\*2\)"),
+        ("y ~ I(x^2)", r"Write I\(x\*\*2\)"),
+        ("y - x ~ site", "subtracts nothing"),
+        ("y ~ (x + site)^40", "Too many interactions"),
+        ("y ~ poly(x, 1000)", "Too many coefficients"),
         ("site ~ x", "'Le Mans' is not a number"),
     ],
 )
@@ -155,3 +336,14 @@ def test_refuses_what_is_too_large_before_building_it(write, monkeypatch, limit,
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(InputError, match=message):
         read_regressions(DataFile(write(CLEAN)), ["y ~ C(x) + site"])
+
+
+@pytest.mark.parametrize(
+    ("width", "formula"),
+    [(3000, "y ~ ."), (100, "y ~ .^2"), (30, "y ~ " + "*".join(f"x{i}" for i in range(1, 30)))],
+    ids=["columns", "pairs", "products"],
+)
+def test_too_many_terms_are_refused_before_a_cell_is_read(write, width, formula):
+    header = ",".join(["y", *(f"x{i}" for i in range(1, width))])
+    with pytest.raises(InputError, match="Too many terms"):
+        read(write(f"{header}\n"), formula)
