@@ -1,5 +1,6 @@
 """Turn what a caller passes into floats and arrays, or raise a ValueError that names it."""
 
+from collections.abc import Sequence
 from math import inf, isfinite
 from operator import index
 from typing import Any
@@ -13,6 +14,12 @@ type Seed = int | np.random.Generator | np.random.SeedSequence | None
 ASYMMETRY = 1e-8
 """The largest |Aᵢⱼ - Aⱼᵢ| / √(AᵢᵢAⱼⱼ) that is put down to rounding."""
 
+LARGEST_COUNT = 2.0**53 - 1
+"""Above this, a float no longer tells one whole number from the next."""
+
+LARGEST_SHAPE = 1e20
+"""Above this, rounding a beta or gamma belief's shape moves it by 1e-6 of its own spread."""
+
 
 def finite(name: str, value: ArrayLike) -> Array:
     """Return ``value`` as an array of finite floats. It may be the caller's own array."""
@@ -21,11 +28,14 @@ def finite(name: str, value: ArrayLike) -> Array:
         if array.dtype.kind not in "fiubO":
             raise TypeError(f"got dtype {array.dtype}")
         array = array.astype(float, copy=False)
-    except (TypeError, ValueError, OverflowError) as error:
+    except (TypeError, ValueError, OverflowError, np.ma.MaskError) as error:
         raise ValueError(f"{name} must hold real numbers: {error}") from None
     flat = array.ravel("K")
+    masked = np.ma.is_masked(value)
+    if array.ndim > 1 and isinstance(value, Sequence):
+        masked = _has_masked_row(name, value)
     # The dot product allocates nothing, and is finite only if every entry is.
-    if not (isfinite(np.vdot(flat, flat)) or np.isfinite(flat).all()) or np.ma.is_masked(value):
+    if not (isfinite(np.vdot(flat, flat)) or np.isfinite(flat).all()) or masked:
         raise ValueError(f"{name} must be finite, with no NaN or missing value")
     return array
 
@@ -122,7 +132,37 @@ def counts(name: str, array: Array) -> Array:
     """Return an array whose entries are non-negative whole numbers."""
     if (array != np.floor(array)).any():
         raise ValueError(f"{name} must hold whole numbers")
+    at_most(name, array.max(initial=0), LARGEST_COUNT)
     return nonnegative(name, array)
+
+
+def at_most(name: str, number: float, limit: float) -> None:
+    """Refuse a count or a shape that is too large for floating point to do it justice."""
+    if number > limit:
+        raise ValueError(
+            f"{name} must be at most {limit:.4g}, beyond which results lose their digits, "
+            f"got {number:.4g}"
+        )
+
+
+def aligned(rows: int, **values: object) -> None:
+    """Refuse pandas objects that label the same ``rows`` rows differently.
+
+    pandas would pair them by label and NumPy by position, so either could be meant. An object of
+    another length is a single row, whose index labels its columns.
+    """
+    first_name, first = "", None
+    for name, value in values.items():
+        labels = _labels(value)
+        if labels is None or len(labels) != rows:
+            continue
+        if first is None:
+            first_name, first = name, labels
+        elif not labels.equals(first):
+            raise ValueError(
+                f"{name} must have the same index as {first_name}. Align them, or pass "
+                f"{name}.to_numpy() to pair them by position"
+            )
 
 
 def per_row(name: str, value: ArrayLike, rows: int) -> Array:
@@ -134,6 +174,20 @@ def per_row(name: str, value: ArrayLike, rows: int) -> Array:
 def scalar_if_single(array: NDArray[Any]) -> Array | float:
     """Return the only entry of an array that has one, and any other array as a copy."""
     return array.item() if array.size == 1 else array.copy()
+
+
+def _labels(value: object) -> Any:
+    """Return a pandas object's index, or None. A list's ``index`` is a method."""
+    labels = getattr(value, "index", None)
+    return labels if hasattr(labels, "equals") else None
+
+
+def _has_masked_row(name: str, rows: Sequence[Any]) -> bool:
+    """Look for what NumPy drops when it stacks rows: masks, and labels that disagree."""
+    if set(map(type, rows)) <= {list, tuple, np.ndarray}:
+        return False
+    aligned(len(rows[0]), **{f"{name}[{i}]": row for i, row in enumerate(rows)})
+    return any(map(np.ma.is_masked, rows))
 
 
 def _wrong_shape(name: str, array: Array, *sizes: int | None) -> ValueError:

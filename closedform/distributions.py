@@ -4,6 +4,7 @@ SciPy factorises a covariance afresh, and refuses or truncates one whose conditi
 above about 1e10. These subclasses take the root that the update already has.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 from math import log, pi
 from typing import Any
@@ -11,12 +12,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
+from scipy.special import multigammaln
 from scipy.stats import _multivariate as scipy_multivariate
 from scipy.stats._distn_infrastructure import rv_continuous_frozen
 
 from closedform import linalg
 from closedform.checks import Array
-from closedform.special import LOG_2PI, log_multivariate_rising, log_rising
+from closedform.special import (
+    LARGE,
+    LOG_2PI,
+    deviance,
+    gamma_remainder,
+    log_multivariate_rising,
+    log_rising,
+)
 
 type Distribution = Any
 """A frozen SciPy distribution. They have no public base class in common."""
@@ -24,16 +33,56 @@ type Distribution = Any
 type Generator = np.random.Generator | np.random.RandomState
 
 
-def freeze(family: Any, *shapes: ArrayLike, **location_and_scale: ArrayLike) -> Distribution:
+def freeze(
+    family: Any,
+    *shapes: float,
+    log_density: Callable[[Array], Array] | None = None,
+    rounding: Array | float | None = None,
+    **location_and_scale: ArrayLike,
+) -> Distribution:
     """Return ``family(*shapes, ...)`` for a continuous family whose shapes do not move its support.
 
-    SciPy's own way rebuilds the family's docstring, which takes longer than a small update.
+    SciPy's own way rebuilds the family's docstring, which takes longer than a small update. If a
+    shape is large, SciPy's density cancels, and ``log_density`` replaces it inside the support.
+    ``rounding`` is what the float ``loc`` lacks of the true location, which the density then uses.
     """
-    frozen = object.__new__(rv_continuous_frozen)
+    frozen: Distribution
+    if rounding is not None:
+        frozen = object.__new__(_FarLocation)
+        frozen.rounding = rounding
+    elif log_density and max(shapes) > LARGE:
+        frozen = object.__new__(_LargeShape)
+        frozen.log_density = log_density
+    else:
+        frozen = object.__new__(rv_continuous_frozen)
     frozen.dist = object.__new__(type(family))
     vars(frozen.dist).update(vars(family))
     frozen.args, frozen.kwds, frozen.a, frozen.b = shapes, location_and_scale, family.a, family.b
     return frozen
+
+
+class _LargeShape(rv_continuous_frozen):
+    log_density: Callable[[Array], Array]
+
+    def logpdf(self, x: ArrayLike) -> Array:
+        points, (lower, upper) = np.asarray(x, dtype=float), self.support()
+        inside, values = (lower < points) & (points < upper), np.array(super().logpdf(points))
+        values[inside] = self.log_density(points[inside])
+        return values[()]
+
+    def pdf(self, x: ArrayLike) -> Array:
+        return np.exp(self.logpdf(x))
+
+
+class _FarLocation(rv_continuous_frozen):
+    rounding: Array | float
+
+    def logpdf(self, x: ArrayLike) -> Array:
+        deviation = np.subtract(x, self.kwds["loc"]) - self.rounding
+        return self.dist.logpdf(deviation, *self.args, scale=self.kwds["scale"])
+
+    def pdf(self, x: ArrayLike) -> Array:
+        return np.exp(self.logpdf(x))
 
 
 class RootCovariance(stats.Covariance):
@@ -59,22 +108,39 @@ class RootCovariance(stats.Covariance):
         return linalg.solve(self._R, columns, transposed=transposed).T.reshape(x.shape)
 
 
-def multivariate_normal(mean: Array, covariance: RootCovariance) -> Distribution:
+def multivariate_normal(
+    mean: Array, covariance: RootCovariance, rounding: Array | None = None
+) -> Distribution:
     """Return ``scipy.stats.multivariate_normal``, with its own copy of the mean."""
-    return stats.multivariate_normal(mean.flatten(), covariance)
+    if rounding is None:
+        return stats.multivariate_normal(mean.flatten(), covariance)
+    return _FarMultivariateNormal(mean, covariance, rounding)
+
+
+class _FarMultivariateNormal(scipy_multivariate.multivariate_normal_frozen):
+    def __init__(self, mean: Array, covariance: RootCovariance, rounding: Array) -> None:
+        super().__init__(mean.flatten(), covariance)
+        self._deviation = multivariate_normal(rounding, covariance)
+
+    def logpdf(self, x: ArrayLike) -> Array:
+        return self._deviation.logpdf(self._dist._process_quantiles(x, self.dim) - self.mean)
 
 
 class MultivariateT(scipy_multivariate.multivariate_t_frozen):
     """``scipy.stats.multivariate_t``. Its ``cov_object`` holds the shape matrix."""
 
-    def __init__(self, loc: Array, shape: RootCovariance, df: float) -> None:
+    def __init__(
+        self, loc: Array, shape: RootCovariance, df: float, rounding: Array | None = None
+    ) -> None:
+        self._rounding = 0.0 if rounding is None else rounding.flatten()
         self._dist = scipy_multivariate.multivariate_t_gen()
         self.dim, self.loc, self.df = loc.size, loc.flatten(), df
         self.cov_object, self.shape, self.allow_singular = shape, shape.covariance, False
 
     def logpdf(self, x: ArrayLike) -> Array:
         """Return the log density at points whose last axis holds the components."""
-        white = self.cov_object.whiten(self._dist._process_quantiles(x, self.dim) - self.loc)
+        deviations = self._dist._process_quantiles(x, self.dim) - self.loc
+        white = self.cov_object.whiten(deviations - self._rounding)
         kernel = np.log1p((white**2).sum(axis=-1) / self.df) * (self.df + self.dim) / 2
         constant = log_rising(self.df / 2, self.dim / 2) - self.dim / 2 * log(self.df * pi)
         return _squeeze(constant - self.cov_object.log_pdet / 2 - kernel)
@@ -101,6 +167,27 @@ class InverseWishart(scipy_multivariate.invwishart_frozen):
         self.dim, self.df, self.scale = len(S), df, S.T @ S
         self.C, self.log_det_scale = S.T.copy(), 2 * linalg.log_det(S)
 
+    def logpdf(self, x: ArrayLike) -> Array:
+        """Return the log density at matrices that fill the first two axes, as in SciPy."""
+        if self.df <= LARGE:
+            return super().logpdf(x)
+        matrices = np.moveaxis(self._dist._process_quantiles(x, self.dim), -1, 0)
+        roots = np.linalg.cholesky(matrices).mT
+        return _squeeze(np.array([inverse_wishart_logpdf(self.df, self.C.T, F) for F in roots]))
+
+
+def inverse_wishart_logpdf(df: float, S: Array, F: Array) -> float:
+    """Return the log density of IW(df, S'S) at F'F, in its lower triangle."""
+    d, a, white = len(F), df / 2, linalg.solve(F, S.T, transposed=True)
+    if df <= LARGE:
+        determinants = df * linalg.log_det(S) - (df + d + 1) * linalg.log_det(F)
+        trace = linalg.squared_norm(white)
+        return float(determinants - (trace + df * d * log(2)) / 2 - multigammaln(a, d))
+    rates = np.linalg.svd(white, compute_uv=False) ** 2 / 2
+    kernel = -(deviance(a, rates, a - rates) + gamma_remainder(a)).sum()
+    constant = sum(log_rising(a - j / 2, j / 2) - j / 2 * log(pi) for j in range(d))
+    return float(kernel + constant - (d + 1) * linalg.log_det(F))
+
 
 def inverse_wishart_roots(df: float, S: Array, size: int, rng: Generator) -> Array:
     """Return ``size`` matrices F for which F'F ~ IW(df, S'S), by Bartlett's decomposition."""
@@ -126,6 +213,7 @@ class _MatrixVariate:
     """What the matrix normal and matrix t share: a mean, a row covariance and a column root."""
 
     _dist: Any
+    _rounding: Array | float = 0.0
 
     def __init__(self, mean: Array, rows: RootCovariance, S: Array) -> None:
         self.mean, self.dims = mean.copy(), mean.shape
@@ -133,7 +221,7 @@ class _MatrixVariate:
         self._log_scale = (mean.shape[1] * rows.log_pdet + len(mean) * self._columns.log_pdet) / 2
 
     def _whiten(self, X: ArrayLike) -> Array:
-        deviations = self._dist._process_quantiles(X, self.dims) - self.mean
+        deviations = self._dist._process_quantiles(X, self.dims) - self.mean - self._rounding
         return self._rows.whiten(self._columns.whiten(deviations).mT)
 
     def _roots(self, size: int, rng: Generator) -> Array:
@@ -167,8 +255,11 @@ class MatrixNormal(_MatrixVariate, scipy_multivariate.matrix_normal_frozen):
 class MatrixT(_MatrixVariate, scipy_multivariate.matrix_t_frozen):
     """``scipy.stats.matrix_t`` with the column spread S'S."""
 
-    def __init__(self, mean: Array, rows: RootCovariance, S: Array, df: float) -> None:
+    def __init__(
+        self, mean: Array, rows: RootCovariance, S: Array, df: float, rounding: Array | None = None
+    ) -> None:
         super().__init__(mean, rows, S)
+        self._rounding = 0.0 if rounding is None else rounding
         self._dist = scipy_multivariate.matrix_t_gen()
         self.row_spread, self.col_spread, self.df = rows.covariance, self._columns.covariance, df
 

@@ -58,6 +58,7 @@ class Gaussian(_Rooted):
     def __post_init__(self) -> None:
         mean = checks.parameter_vector("mean", self.mean)
         covariance = checks.symmetric("covariance", self.covariance, len(mean))
+        checks.aligned(len(mean), mean=self.mean, covariance=self.covariance)
         self._set(mean=mean, covariance=covariance, _root=linalg.root("covariance", covariance))
 
     @classmethod
@@ -65,6 +66,7 @@ class Gaussian(_Rooted):
         """Return the Gaussian with covariance⁻¹ = ``precision``."""
         centre = checks.parameter_vector("mean", mean)
         matrix = checks.symmetric("precision", precision, len(centre))
+        checks.aligned(len(centre), mean=mean, precision=precision)
         return cls._from_root(centre, linalg.inverse_root("precision", matrix))
 
     @property
@@ -104,6 +106,7 @@ class Gaussian(_Rooted):
             raise ValueError("indices must leave at least one component free")
         T = linalg.triangularise(self._root[:, np.concatenate([given, rest])])
         gap = checks.vector("values", values, g) - self.mean[given]
+        checks.aligned(g, indices=indices, values=values)
         shift = linalg.solve(T[:g, :g], gap, transposed=True) @ T[:g, g:]
         return self._from_root(self.mean[rest] + shift, T[g:, g:])
 

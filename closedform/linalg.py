@@ -27,6 +27,10 @@ CANCELLATION = 256.0
 INFLATION = 1000.0
 """The largest variance inflation factor at which tall data are summarised by cross products."""
 
+UNSEEN = 1e-10
+"""A location that is rounded by less than this share of its spread moves no density that matters:
+1e-6 nats, at 10,000 standard deviations."""
+
 BLOCK_ENTRIES = 2**15
 """Tall data are reduced in blocks of about this many numbers, which stay in the cache."""
 
@@ -135,6 +139,14 @@ class Information(NamedTuple):
         """Return X times the mean, and the W for which W'W = X (R'R)⁻¹ X'."""
         W = solve(self.R, X.T, transposed=True)
         return X @ self.anchor + W.T @ self.z, W
+
+    def rounding(self, X: Array, fitted: Array, spread: Array | float) -> Array | None:
+        """Return what ``fitted`` lacks of X times the mean, or None if ``spread`` hides it."""
+        if (EPSILON * (np.abs(X) @ np.abs(self.anchor) + np.abs(fitted)) < UNSEEN * spread).all():
+            return None
+        shift = solve(self.R, self.z).astype(np.longdouble)
+        beyond_anchor = _residuals(X, fitted, self.anchor.astype(np.longdouble))
+        return (X @ shift - beyond_anchor).astype(float)
 
     def observe(self, X: Array, Y: Array) -> tuple[Self, Array]:
         """Return ``absorb`` for the rows XB ≈ Y, where Y has shape (n, d)."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from math import ceil, log2, sqrt
+from math import ceil, floor, frexp, ldexp, log2, sqrt
 
 import numpy as np
 from scipy.special import logsumexp, ndtr, ndtri
@@ -31,7 +31,9 @@ class Grid:
     def __init__(
         self, f: Function, lower: float, upper: float, curvature: float, depth: float
     ) -> None:
-        self._f, self.step = f, 0.4 / sqrt(curvature + 5)
+        fraction, exponent = frexp(0.4 / sqrt(curvature + 5))
+        # A step of eight bits has exact multiples, so the nodes are even however fine they are.
+        self._f, self.step = f, ldexp(floor(256 * fraction), exponent - 8)
         stride = 8 ** max(0, ceil(log2((upper - lower) / self.step / 512) / 3))
         starts = np.arange(lower // self.step, upper / self.step, stride)
         while True:
@@ -47,6 +49,11 @@ class Grid:
         log_total = np.log(np.exp(heights - top).sum())
         self.log_weights = (heights - top) - log_total
         self.log_integral = float(top + log_total + np.log(self.step))
+
+    @property
+    def peak(self) -> Array:
+        """The heaviest node."""
+        return self.nodes[self.log_weights.argmax()]
 
     def logpdf(self, t: Array) -> Array:
         """Return f, normalised."""

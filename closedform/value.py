@@ -35,6 +35,11 @@ class Value:
         for name in names:
             vars(self)[name] = checks.positive(name, getattr(self, name))
 
+    def _require_shapes(self, *names: str) -> None:
+        self._require_positive(*names)
+        for name in names:
+            checks.at_most(name, getattr(self, name), checks.LARGEST_SHAPE)
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         for item in state.values():
             if isinstance(item, np.ndarray):

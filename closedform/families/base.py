@@ -1,6 +1,6 @@
 """The methods that all families share."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class Family(Value):
 
     def surprise(self, *args: Any, **data: Any) -> float:
         """Return the Bayesian surprise of the data, KL(posterior ‖ prior), in nats."""
-        return max(float(self.update(*args, **data)._divergence(self)), 0.0)
+        return max(float(self._surprise(*args, **data)), 0.0)
 
     def marginals(self) -> dict[str, Distribution]:
         """Return each parameter's distribution, with the others integrated out."""
@@ -52,8 +52,8 @@ class Family(Value):
         marginals = self.marginals().items()
         return {name: each.rvs(size=size, random_state=rng) for name, each in marginals}
 
-    def _divergence(self, prior: Any) -> float:
-        """Return KL(self ‖ prior), for an earlier belief about the same model."""
+    def _surprise(self, *args: Any, **data: Any) -> float:
+        """Work from what the data add: a large shape's posterior may have rounded that away."""
         raise NotImplementedError
 
 
@@ -67,9 +67,6 @@ class SpecialCase[General: Family](Family):
     """A family that hands its arithmetic to a more general one."""
 
     _general: General
-
-    def _divergence(self, prior: Self) -> float:
-        return self._general._divergence(prior._general)
 
 
 def require_observations(n: int, needed: int) -> None:

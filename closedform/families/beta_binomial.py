@@ -5,13 +5,12 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
 
 from closedform import checks
 from closedform.checks import Array
 from closedform.distributions import Distribution
-from closedform.families.proportion import BetaBelief
-from closedform.special import log_beta_ratio, log_choose
+from closedform.families.count_distributions import betabinom
+from closedform.families.proportion import BetaBelief, dirichlet_divergence, log_evidence_of_counts
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -39,20 +38,22 @@ class BetaBinomial(BetaBelief):
 
     def log_evidence(self, y: ArrayLike, trials: ArrayLike = 1) -> float:
         """Return log p(y) = log B(a*, b*) - log B(a, b) + Σ log C(trialsᵢ, yᵢ)."""
-        outcomes = _outcomes(y, trials)
-        orderings = float(log_choose(outcomes[0], outcomes[1]).sum())
-        return orderings + log_beta_ratio([self.a, self.b], outcomes.sum(axis=1).tolist())
+        return log_evidence_of_counts(self._alpha, _outcomes(y, trials))
 
     def predictive(self, trials_new: ArrayLike = 1) -> Distribution:
         """Return the beta-binomial distribution of the successes in ``trials_new`` trials."""
         trials = checks.counts("trials_new", checks.vector("trials_new", trials_new))
-        return stats.betabinom(checks.scalar_if_single(trials.astype(int)), self.a, self.b)
+        return betabinom(checks.scalar_if_single(trials.astype(int)), self.a, self.b)
+
+    def _surprise(self, y: ArrayLike, trials: ArrayLike = 1) -> float:
+        return dirichlet_divergence(self._alpha, _outcomes(y, trials))
 
 
 def _outcomes(y: ArrayLike, trials: ArrayLike) -> Array:
     """Return a row of successes and a row of failures."""
     successes = checks.counts("y", checks.vector("y", y))
     totals = checks.counts("trials", checks.per_row("trials", trials, len(successes)))
+    checks.aligned(len(successes), y=y, trials=trials)
     if (successes > totals).any():
         raise ValueError("y must not exceed trials")
     return np.array([successes, totals - successes])

@@ -1,17 +1,17 @@
 """Failures before a known number of successes."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
+import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
 
 from closedform import checks
 from closedform.checks import Array
 from closedform.distributions import Distribution
 from closedform.families.base import require_observations
-from closedform.families.proportion import BetaBelief
-from closedform.special import log_beta_ratio, log_choose
+from closedform.families.count_distributions import betanbinom
+from closedform.families.proportion import BetaBelief, dirichlet_divergence, log_evidence_of_counts
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -31,7 +31,7 @@ class BetaNegativeBinomial(BetaBelief):
     r: float = 1.0
 
     def __post_init__(self) -> None:
-        self._require_positive("a", "b", "r")
+        self._require_shapes("a", "b", "r")
 
     @classmethod
     def reference_posterior(cls, y: ArrayLike, *, r: float = 1.0) -> Self:
@@ -47,24 +47,22 @@ class BetaNegativeBinomial(BetaBelief):
 
     def log_evidence(self, y: ArrayLike) -> float:
         """Return log p(y) = log B(a*, b*) - log B(a, b) + Σ log C(yᵢ + r - 1, yᵢ)."""
-        failures = _failures(y)
-        totals = [len(failures) * self.r, float(failures.sum())]
-        orderings = float(log_choose(failures, self.r - 1).sum())
-        return orderings + log_beta_ratio([self.a, self.b], totals)
+        outcomes = self._outcomes(y)
+        # Of the binomial's orderings, the share r / (r + y) end in a success.
+        log_share = -float(np.log1p(outcomes[1] / self.r).sum())
+        return log_share + log_evidence_of_counts(self._alpha, outcomes)
 
     def predictive(self) -> Distribution:
         """Return the beta-negative-binomial distribution of one new count."""
-        return _betanbinom(self.r, self.a, self.b)
+        return betanbinom(self.r, self.a, self.b)
 
+    def _surprise(self, y: ArrayLike) -> float:
+        return dirichlet_divergence(self._alpha, self._outcomes(y))
 
-class _RealBetaNegativeBinomial(type(stats.betanbinom)):  # type: ignore[misc]
-    """SciPy's distribution, whose formulas hold for any positive n, less its test for integers."""
-
-    def _argcheck(self, n: Any, a: Any, b: Any) -> Any:
-        return (n > 0) & (a > 0) & (b > 0)
-
-
-_betanbinom = _RealBetaNegativeBinomial(name="betanbinom")
+    def _outcomes(self, y: ArrayLike) -> Array:
+        """Return a row of successes and a row of failures."""
+        failures = _failures(y)
+        return np.array([np.full(len(failures), self.r), failures])
 
 
 def _failures(y: ArrayLike) -> Array:

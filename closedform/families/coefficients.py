@@ -1,6 +1,7 @@
 """The Gaussian part of a regression with one response: beta ~ N(m, sigma2 (R'R)⁻¹)."""
 
 from math import log, sqrt
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +18,7 @@ def checked_prior(m: ArrayLike, V: ArrayLike) -> tuple[Array, Array, Array]:
     """Return copies of m and V, and the root of V⁻¹."""
     mean = checks.parameter_vector("m", m)
     covariance = checks.symmetric("V", V, len(mean))
+    checks.aligned(len(mean), m=m, V=V)
     return mean, covariance, linalg.inverse_root("V", covariance)
 
 
@@ -24,6 +26,7 @@ def from_precision(m: ArrayLike, precision: ArrayLike, sigma2: float = 1.0) -> I
     """Return the belief N(m, precision⁻¹), with R in units of sigma."""
     mean = checks.parameter_vector("m", m)
     R = linalg.checked_root("precision", precision, len(mean))
+    checks.aligned(len(mean), m=m, precision=precision)
     return Information.about(mean, R * sqrt(sigma2))
 
 
@@ -35,7 +38,9 @@ def location(m: Array, kappa: float) -> Information:
 def checked_data(X: ArrayLike, y: ArrayLike, k: int | None = None) -> tuple[Array, Array]:
     """Return X with shape (n, k), and y as a column."""
     design = checks.matrix("X", X, None, k)
-    return design, checks.vector("y", y, len(design))[:, None]
+    response = checks.vector("y", y, len(design))
+    checks.aligned(len(design), X=X, y=y)
+    return design, response[:, None]
 
 
 def fit(belief: Information, X: ArrayLike, y: ArrayLike) -> tuple[Information, int, float]:
@@ -111,8 +116,12 @@ def log_likelihood(n: int, squares: float, sigma2: float = 1.0) -> float:
     return -(n * (LOG_2PI + log(sigma2)) + squares / sigma2) / 2
 
 
-def prediction(belief: Information, X_new: ArrayLike, sigma2: float) -> dict[str, Array | float]:
+def prediction(belief: Information, X_new: ArrayLike, sigma2: float) -> dict[str, Any]:
     """Return each row's ``loc``, x'm, and ``scale``, the root of sigma2 (1 + x'(R'R)⁻¹x)."""
-    mean, W = belief.project(checks.matrix("X_new", X_new, None, len(belief.R)))
+    design = checks.matrix("X_new", X_new, None, len(belief.R))
+    mean, W = belief.project(design)
     scale = np.sqrt(sigma2 * (1 + np.einsum("ij,ij->j", W, W)))
-    return {"loc": checks.scalar_if_single(mean[:, 0]), "scale": checks.scalar_if_single(scale)}
+    arguments = {"loc": mean[:, 0], "scale": scale}
+    if (rounding := belief.rounding(design, mean, scale[:, None])) is not None:
+        arguments["rounding"] = rounding[:, 0]
+    return {name: checks.scalar_if_single(value) for name, value in arguments.items()}

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import digamma, multigammaln
+from scipy.special import digamma
 
 from closedform import checks, linalg
 from closedform.checks import Array
@@ -14,9 +14,14 @@ from closedform.distributions import (
     InverseWishart,
     MultivariateT,
     RootCovariance,
+    inverse_wishart_logpdf,
     inverse_wishart_roots,
 )
-from closedform.special import log_multivariate_rising
+from closedform.special import LARGE, deviance, log_multivariate_rising
+
+_SLIGHT = 5.0
+"""A growth of log |Lambda| below this is summed over eigenvalues. As a difference it is off by
+about 1e-14, which a large nu multiplies; above this, that is a few roundings of the result."""
 
 
 class Covariance(NamedTuple):
@@ -31,10 +36,12 @@ class Covariance(NamedTuple):
 
     def log_evidence(self, n: int, errors: Array) -> float:
         """Return the log density of those errors, with Sigma integrated out."""
-        d = len(self.S)
-        before, after = linalg.log_det(self.S), linalg.log_det(self.update(n, errors).S)
+        d, S = len(self.S), self.update(n, errors).S
+        growth = self._log_growth(S)
+        if growth < _SLIGHT and self.nu > LARGE:
+            growth = float(np.log1p(self._relative_scatter(errors)).sum())
         gammas = log_multivariate_rising(self.nu / 2, n / 2, d)
-        return gammas - self.nu * (after - before) - n * after - n * d / 2 * log(pi)
+        return gammas - self.nu / 2 * growth - n * linalg.log_det(S) - n * d / 2 * log(pi)
 
     def root_in_support(self, Sigma: ArrayLike) -> Array | None:
         """Return the root of a symmetric Sigma, or None if it is not positive definite."""
@@ -46,23 +53,23 @@ class Covariance(NamedTuple):
 
     def logpdf(self, F: Array | None) -> float:
         """Return the log density of Sigma = F'F in its lower triangle."""
-        if F is None:
-            return -inf
-        d = len(F)
-        trace = linalg.squared_norm(linalg.solve(F, self.S.T, transposed=True))
-        determinants = self.nu * linalg.log_det(self.S) - (self.nu + d + 1) * linalg.log_det(F)
-        return float(
-            determinants - (trace + self.nu * d * log(2)) / 2 - multigammaln(self.nu / 2, d)
-        )
+        return -inf if F is None else inverse_wishart_logpdf(self.nu, self.S, F)
 
-    def divergence(self, prior: Self) -> float:
-        """Return KL(self ‖ prior), for an earlier belief."""
-        d, half_n = len(self.S), (self.nu - prior.nu) / 2
-        trace = linalg.squared_norm(linalg.solve(self.S, prior.S.T, transposed=True))
-        growth = linalg.log_det(self.S) - linalg.log_det(prior.S)
-        digammas = half_n * digamma((self.nu - np.arange(d)) / 2).sum()
-        gammas = log_multivariate_rising(prior.nu / 2, half_n, d)
-        return prior.nu * growth + self.nu * (trace - d) / 2 + digammas - gammas
+    def surprise(self, n: int, errors: Array) -> float:
+        """Return KL(posterior ‖ self), for the posterior that ``update`` gives."""
+        d, (nu, S) = len(self.S), self.update(n, errors)
+        growth = self._log_growth(S)
+        if growth < _SLIGHT and self.nu > LARGE:
+            scatter = self._relative_scatter(errors)
+            shares = scatter / (1 + scatter)
+            share = float(shares.sum())
+            excess = float(deviance(1.0, 1 / (1 + scatter), shares).sum())
+        else:
+            share = d - linalg.squared_norm(linalg.solve(S, self.S.T, transposed=True))
+            excess = growth - share
+        digammas = n / 2 * digamma((nu - np.arange(d)) / 2).sum()
+        gammas = log_multivariate_rising(self.nu / 2, n / 2, d)
+        return (self.nu * excess - n * share) / 2 + digammas - gammas
 
     def scale(self) -> Array:
         """Return Lambda."""
@@ -80,14 +87,23 @@ class Covariance(NamedTuple):
         """Return the degrees of freedom of a Gaussian once Sigma is integrated out."""
         return self.nu - (len(self.S) - 1)
 
-    def student(self, loc: Array, multiple: float) -> Distribution:
+    def student(self, loc: Array, multiple: float, rounding: Array | None = None) -> Distribution:
         """Return N(loc, multiple Sigma) with Sigma integrated out."""
         df = self.degrees()
-        return MultivariateT(loc, RootCovariance(self.S * np.sqrt(multiple / df)), df)
+        return MultivariateT(loc, RootCovariance(self.S * np.sqrt(multiple / df)), df, rounding)
 
     def draw_roots(self, size: int, rng: np.random.Generator) -> Array:
         """Return matrices F for which F'F is a draw of Sigma."""
         return inverse_wishart_roots(self.nu, self.S, size, rng)
+
+    def _log_growth(self, S: Array) -> float:
+        """Return log(|S'S| / |Lambda|)."""
+        return 2 * (linalg.log_det(S) - linalg.log_det(self.S))
+
+    def _relative_scatter(self, errors: Array) -> Array:
+        """Return the eigenvalues of Lambda⁻¹ errors'errors."""
+        white = linalg.solve(self.S, errors.T, transposed=True)
+        return np.linalg.svd(white, compute_uv=False) ** 2
 
 
 def checked_prior(nu: float, Lambda: ArrayLike, d: int) -> tuple[Array, Covariance]:

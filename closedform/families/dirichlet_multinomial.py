@@ -6,15 +6,21 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
 from scipy.special import gammaln, xlogy
+from scipy.stats._multivariate import dirichlet_frozen
 
 from closedform import checks
 from closedform.checks import Array
 from closedform.distributions import Distribution
+from closedform.families import large_shapes
 from closedform.families.base import Family
-from closedform.families.proportion import simplex_mode
-from closedform.special import dirichlet_divergence, log_beta_ratio, log_choose
+from closedform.families.count_distributions import DirichletMultinomialCounts
+from closedform.families.proportion import (
+    dirichlet_divergence,
+    log_evidence_of_counts,
+    simplex_mode,
+)
+from closedform.special import LARGE, TINY
 
 SIMPLEX_TOLERANCE = 1e-9
 """How far from 1 the entries of ``p`` may sum, as in SciPy."""
@@ -40,6 +46,7 @@ class DirichletMultinomial(Family):
         alpha = checks.parameter_vector("alpha", self.alpha)
         if len(alpha) < 2:
             raise ValueError("alpha must have two or more entries")
+        checks.at_most("alpha", alpha.max(), checks.LARGEST_SHAPE)
         self._set(alpha=checks.nonnegative("alpha", alpha, strictly=True))
 
     @classmethod
@@ -63,21 +70,18 @@ class DirichletMultinomial(Family):
 
     def log_evidence(self, Y: ArrayLike) -> float:
         """Return log B(alpha*) - log B(alpha), plus each row's log multinomial coefficient."""
-        counts = self._counts(Y)
-        orderings = float(log_choose(counts[:, 1:], counts.cumsum(axis=1)[:, :-1]).sum())
-        return orderings + log_beta_ratio(self.alpha.tolist(), counts.sum(axis=0).tolist())
+        return log_evidence_of_counts(self.alpha, np.ascontiguousarray(self._counts(Y).T))
 
     def marginals(self) -> dict[str, Distribution]:
         """Return p ~ Dirichlet(alpha)."""
-        return {"p": stats.dirichlet(self.alpha)}
+        return {"p": _Dirichlet(self.alpha)}
 
     def logpdf(self, *, p: ArrayLike) -> float:
         """Return the log density of the first d - 1 entries. ``p`` has all d."""
         point = checks.vector("p", p, len(self.alpha))
         if point.min() < 0 or abs(point.sum() - 1) > SIMPLEX_TOLERANCE:
             return -inf
-        normaliser = gammaln(self.alpha).sum() - gammaln(self.alpha.sum())
-        return float(xlogy(self.alpha - 1, point).sum() - normaliser)
+        return float(_dirichlet_logpdf(point, self.alpha))
 
     def mode(self) -> dict[str, Array]:
         """Return (alpha - 1) / (Σalpha - d). It needs every alpha ≥ 1, and not all equal to 1."""
@@ -86,10 +90,33 @@ class DirichletMultinomial(Family):
     def predictive(self, trials_new: ArrayLike = 1) -> Distribution:
         """Return the Dirichlet-multinomial distribution of the counts in ``trials_new`` trials."""
         trials = checks.counts("trials_new", checks.vector("trials_new", trials_new))
-        return stats.dirichlet_multinomial(self.alpha, checks.scalar_if_single(trials.astype(int)))
+        return DirichletMultinomialCounts(self.alpha, checks.scalar_if_single(trials.astype(int)))
 
-    def _divergence(self, prior: Self) -> float:
-        return dirichlet_divergence(self.alpha, prior.alpha)
+    def _surprise(self, Y: ArrayLike) -> float:
+        return dirichlet_divergence(self.alpha, self._counts(Y).T)
 
     def _counts(self, Y: ArrayLike) -> Array:
         return checks.counts("Y", checks.matrix("Y", Y, None, len(self.alpha)))
+
+
+class _Dirichlet(dirichlet_frozen):
+    """``scipy.stats.dirichlet``, with a density that keeps its digits at large shapes."""
+
+    def logpdf(self, x: ArrayLike) -> Array:
+        values = super().logpdf(x)  # It refuses points that are off the simplex.
+        if self.alpha.sum() <= LARGE:
+            return values
+        p = np.asarray(x, dtype=float)
+        if len(p) < len(self.alpha):
+            p = np.concatenate([p, [1 - p.sum(axis=0)]])
+        return np.apply_along_axis(_dirichlet_logpdf, 0, p, self.alpha).squeeze()[()]
+
+    def pdf(self, x: ArrayLike) -> Array:
+        return np.exp(self.logpdf(x))
+
+
+def _dirichlet_logpdf(p: Array, alpha: Array) -> Array:
+    p = np.where(alpha == 1, np.maximum(p, TINY), p)  # There p⁰ = 1, even at 0.
+    if alpha.sum() > LARGE and p.all():
+        return large_shapes.dirichlet_logpdf(p, alpha=alpha)
+    return xlogy(alpha - 1, p).sum() - gammaln(alpha).sum() + gammaln(alpha.sum())

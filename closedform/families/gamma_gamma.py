@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from math import lgamma
 from typing import Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.special import xlogy
@@ -11,9 +12,10 @@ from scipy.special import xlogy
 from closedform import checks
 from closedform.checks import Array
 from closedform.distributions import Distribution, freeze
+from closedform.families import large_shapes
 from closedform.families.base import improper
-from closedform.families.rate import GammaBelief
-from closedform.special import log_gamma_ratio
+from closedform.families.rate import GammaBelief, gamma_divergence
+from closedform.special import is_large, log_gamma_ratio
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -32,7 +34,8 @@ class GammaGamma(GammaBelief):
     shape: float = 1.0
 
     def __post_init__(self) -> None:
-        self._require_positive("a", "b", "shape")
+        self._require_shapes("a", "shape")
+        self._require_positive("b")
 
     @classmethod
     def reference_posterior(cls, y: ArrayLike, *, shape: float = 1.0) -> Self:
@@ -51,6 +54,8 @@ class GammaGamma(GammaBelief):
     def log_evidence(self, y: ArrayLike) -> float:
         """Return log p(y) = log of (b^a Γ(a*) / (b*^a* Γ(a))) Π yᵢ^(shape-1) / Γ(shape)."""
         times = _times(y, self.shape)
+        if is_large(len(times) * self.shape, len(times)) and times.all():
+            return float(large_shapes.log_gamma_gamma(self.a, self.b, self.shape, times))
         constant = xlogy(self.shape - 1, times).sum() - len(times) * lgamma(self.shape)
         ratio = log_gamma_ratio(self.a, self.b, len(times) * self.shape, times.sum())
         return float(constant + ratio)
@@ -58,8 +63,17 @@ class GammaGamma(GammaBelief):
     def predictive(self) -> Distribution:
         """Return b times a beta-prime(shape, a) variable, which is Lomax when shape = 1."""
         if self.shape == 1:  # SciPy's betaprime leaves 0 out of its support.
-            return freeze(stats.lomax, self.a, scale=self.b)
-        return freeze(stats.betaprime, self.shape, self.a, scale=self.b)
+            return freeze(stats.lomax, self.a, scale=self.b, log_density=self._log_predictive)
+        return freeze(
+            stats.betaprime, self.shape, self.a, scale=self.b, log_density=self._log_predictive
+        )
+
+    def _log_predictive(self, y: Array) -> Array:
+        return large_shapes.log_gamma_gamma(self.a, self.b, self.shape, y[None])
+
+    def _surprise(self, y: ArrayLike) -> float:
+        times = _times(y, self.shape)
+        return gamma_divergence(self.a, self.b, np.full(len(times), self.shape), times)
 
 
 def _times(y: ArrayLike, shape: float) -> Array:

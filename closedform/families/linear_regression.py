@@ -15,7 +15,6 @@ from closedform.families import coefficients
 from closedform.families.base import GaussianFamily
 from closedform.families.variance import InverseGammaNoise, Variance
 from closedform.linalg import Information
-from closedform.special import gamma_divergence
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -120,9 +119,11 @@ class LinearRegression(InverseGammaNoise, GaussianFamily):
         white = self._belief.whiten(checks.vector("beta", beta, len(self.m)))
         return self._noise.update(len(white), linalg.squared_norm(white))
 
-    def _divergence(self, prior: Self) -> float:
-        beta = coefficients.divergence(self._belief, prior._belief, sqrt(self.b / self.a))
-        return beta + gamma_divergence(*self._noise, *prior._noise)
+    def _surprise(self, X: ArrayLike, y: ArrayLike) -> float:
+        belief, n, squares = coefficients.fit(self._belief, X, y)
+        a, b = self._noise.update(n, squares)
+        beta = coefficients.divergence(belief, self._belief, sqrt(b / a))
+        return beta + self._noise.surprise(n, squares)
 
     @classmethod
     def _from_parts(cls, belief: Information, noise: Variance) -> Self:

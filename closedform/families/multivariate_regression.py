@@ -21,6 +21,9 @@ from closedform.families.base import GaussianFamily
 from closedform.families.covariance import Covariance, InverseWishartNoise
 from closedform.linalg import Information
 
+_ROUNDING = 1e-10
+"""The share of a surprise that may be rounding: 1e-6 nats, for one of up to 1e4."""
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class MultivariateRegression(InverseWishartNoise, GaussianFamily):
@@ -45,6 +48,7 @@ class MultivariateRegression(InverseWishartNoise, GaussianFamily):
     def __post_init__(self) -> None:
         M = checks.nonempty("M", checks.matrix("M", self.M))
         V = checks.symmetric("V", self.V, len(M))
+        checks.aligned(len(M), M=self.M, V=self.V)
         Lambda, noise = covariance.checked_prior(self.nu, self.Lambda, M.shape[1])
         belief = Information.about(M, linalg.inverse_root("V", V))
         self._set(M=M, V=V, nu=noise.nu, Lambda=Lambda, _belief=belief, _noise=noise)
@@ -55,9 +59,9 @@ class MultivariateRegression(InverseWishartNoise, GaussianFamily):
 
         It has the least-squares M, V = (X'X)⁻¹, nu = n - k, and the residuals' scatter as Lambda.
         """
-        design = checks.matrix("X", X)
+        design, response = _checked_data(X, Y)
         n, k = design.shape
-        belief, T = coefficients.least_squares_with_noise(design, checks.matrix("Y", Y, n), "Y")
+        belief, T = coefficients.least_squares_with_noise(design, response, "Y")
         return cls._from_parts(belief, Covariance(float(n - k), T))
 
     def update(self, X: ArrayLike, Y: ArrayLike) -> Self:
@@ -108,10 +112,12 @@ class MultivariateRegression(InverseWishartNoise, GaussianFamily):
         """
         design = checks.nonempty("X_new", checks.matrix("X_new", X_new, None, len(self.M)))
         mean, W = self._belief.project(design)
+        narrowest = self._noise.S.diagonal() / sqrt(self.nu)
+        rounding = self._belief.rounding(design, mean, narrowest)
         if len(design) == 1:
-            return self._noise.student(mean, 1 + linalg.squared_norm(W))
+            return self._noise.student(mean, 1 + linalg.squared_norm(W), rounding)
         rows = RootCovariance(linalg.triangularise(np.eye(len(design)), W))
-        return MatrixT(mean, rows, self._noise.S, self._noise.degrees())
+        return MatrixT(mean, rows, self._noise.S, self._noise.degrees(), rounding)
 
     def _draw(self, size: int, rng: np.random.Generator) -> dict[str, Array]:
         roots = self._noise.draw_roots(size, rng)
@@ -128,16 +134,34 @@ class MultivariateRegression(InverseWishartNoise, GaussianFamily):
         return self._noise.update(len(self.M), self._whiten(B)).distribution()
 
     def _fit(self, X: ArrayLike, Y: ArrayLike) -> tuple[Information, int, Array]:
-        design = checks.matrix("X", X, None, len(self.M))
-        response = checks.matrix("Y", Y, len(design), len(self.Lambda))
+        design, response = _checked_data(X, Y, *self.M.shape)
         belief, T = self._belief.observe(design, response)
         return belief, len(design), T
 
-    def _divergence(self, prior: Self) -> float:
-        B = coefficients.divergence(self._belief, prior._belief, self._noise.S / sqrt(self.nu))
-        return B + self._noise.divergence(prior._noise)
+    def _surprise(self, X: ArrayLike, Y: ArrayLike) -> float:
+        belief, n, T = self._fit(X, Y)
+        nu, S = self._noise.update(n, T)
+        surprise = coefficients.divergence(belief, self._belief, S / sqrt(nu))
+        surprise += self._noise.surprise(n, T)
+        # The shift in B is rounded in every direction, and divided by the narrowest of Lambda*.
+        magnified = np.linalg.norm(T, axis=0)[:, None] * linalg.invert(S)
+        if nu * linalg.EPSILON**2 * linalg.squared_norm(magnified) > _ROUNDING * (1 + surprise):
+            raise ValueError(
+                "Y is too large for its surprise to keep its digits: it dwarfs Lambda in some "
+                "directions and leaves others unexplored"
+            )
+        return surprise
 
     @classmethod
     def _from_parts(cls, belief: Information, noise: Covariance) -> Self:
         M, V, Lambda = belief.mean(), linalg.inverse_from_root(belief.R), noise.scale()
         return cls._assemble(M=M, V=V, nu=noise.nu, Lambda=Lambda, _belief=belief, _noise=noise)
+
+
+def _checked_data(
+    X: ArrayLike, Y: ArrayLike, k: int | None = None, d: int | None = None
+) -> tuple[Array, Array]:
+    design = checks.matrix("X", X, None, k)
+    response = checks.matrix("Y", Y, len(design), d)
+    checks.aligned(len(design), X=X, Y=Y)
+    return design, response

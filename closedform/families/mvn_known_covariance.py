@@ -40,6 +40,7 @@ class MvnKnownCovariance(_KnownCovariance):
     def __post_init__(self) -> None:
         m, V, R = coefficients.checked_prior(self.m, self.V)
         Sigma = checks.symmetric("Sigma", self.Sigma, len(m))
+        checks.aligned(len(m), m=self.m, V=self.V, Sigma=self.Sigma)
         whitener = linalg.inverse_root("Sigma", Sigma)
         self._set(m=m, V=V, Sigma=Sigma, _belief=Information.about(m, R), _whitener=whitener)
 
@@ -50,6 +51,7 @@ class MvnKnownCovariance(_KnownCovariance):
         """Return the prior with V⁻¹ = ``precision`` and Sigma⁻¹ = ``noise_precision``."""
         belief = coefficients.from_precision(m, precision)
         whitener = linalg.checked_root("noise_precision", noise_precision, len(belief.R))
+        checks.aligned(len(whitener), m=m, precision=precision, noise_precision=noise_precision)
         return cls._from_parts(belief, linalg.inverse_from_root(whitener), whitener)
 
     @classmethod
@@ -98,13 +100,15 @@ class MvnKnownCovariance(_KnownCovariance):
     def predictive(self) -> Distribution:
         """Return N(m, V + Sigma)."""
         parts = (linalg.invert(R).T for R in (self._belief.R, self._whitener))
-        return multivariate_normal(self.m, RootCovariance(linalg.triangularise(*parts)))
+        root = linalg.triangularise(*parts)
+        rounding = self._belief.rounding(np.eye(len(root)), self.m[:, None], root.diagonal().min())
+        return multivariate_normal(self.m, RootCovariance(root), rounding)
 
     def _draw(self, size: int, rng: np.random.Generator) -> dict[str, Array]:
         return {"mu": coefficients.draw(self._belief, np.ones(size), rng)}
 
-    def _divergence(self, prior: Self) -> float:
-        return coefficients.divergence(self._belief, prior._belief, 1.0)
+    def _surprise(self, Y: ArrayLike) -> float:
+        return coefficients.divergence(self.update(Y)._belief, self._belief, 1.0)
 
     @classmethod
     def _from_parts(cls, belief: Information, Sigma: Array, whitener: Array) -> Self:

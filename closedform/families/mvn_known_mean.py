@@ -33,6 +33,7 @@ class MvnKnownMean(InverseWishartNoise, Family):
     def __post_init__(self) -> None:
         mu = checks.parameter_vector("mu", self.mu)
         Lambda, noise = covariance.checked_prior(self.nu, self.Lambda, len(mu))
+        checks.aligned(len(mu), mu=self.mu, Lambda=self.Lambda)
         self._set(mu=mu, nu=noise.nu, Lambda=Lambda, _noise=noise)
 
     @classmethod
@@ -74,8 +75,8 @@ class MvnKnownMean(InverseWishartNoise, Family):
         roots = self._noise.draw_roots(size, rng)
         return {"Sigma": roots.mT @ roots}
 
-    def _divergence(self, prior: Self) -> float:
-        return self._noise.divergence(prior._noise)
+    def _surprise(self, Y: ArrayLike) -> float:
+        return self._noise.surprise(*_errors(Y, self.mu))
 
     @classmethod
     def _from_parts(cls, mu: Array, noise: Covariance) -> Self:

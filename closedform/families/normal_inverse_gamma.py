@@ -96,6 +96,9 @@ class NormalInverseGamma(InverseGammaNoise, SpecialCase[LinearRegression]):
         draws = self._general._draw(size, rng)
         return {"mu": draws["beta"][:, 0], "sigma2": draws["sigma2"]}
 
+    def _surprise(self, y: ArrayLike) -> float:
+        return self._general._surprise(*intercept_only(y))
+
     @classmethod
     def _narrow(cls, general: LinearRegression, kappa: float) -> Self:
         m = general.m.item()

@@ -40,6 +40,7 @@ class NormalInverseWishart(SpecialCase[MultivariateRegression]):
         m = checks.parameter_vector("m", self.m)
         self._require_positive("kappa")
         Lambda, noise = covariance.checked_prior(self.nu, self.Lambda, len(m))
+        checks.aligned(len(m), m=self.m, Lambda=self.Lambda)
         general = MultivariateRegression._from_parts(coefficients.location(m, self.kappa), noise)
         self._set(m=m, nu=noise.nu, Lambda=Lambda, _general=general)
 
@@ -93,6 +94,9 @@ class NormalInverseWishart(SpecialCase[MultivariateRegression]):
     def _draw(self, size: int, rng: np.random.Generator) -> dict[str, Array]:
         draws = self._general._draw(size, rng)
         return {"mu": draws["B"][:, 0], "Sigma": draws["Sigma"]}
+
+    def _surprise(self, Y: ArrayLike) -> float:
+        return self._general._surprise(*_on_ones(Y, len(self.m)))
 
     @classmethod
     def _narrow(cls, general: MultivariateRegression, kappa: float) -> Self:

@@ -11,7 +11,6 @@ from closedform import checks, linalg
 from closedform.distributions import Distribution, freeze
 from closedform.families.base import Family, improper
 from closedform.families.variance import InverseGammaNoise, Variance
-from closedform.special import gamma_divergence
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -68,8 +67,8 @@ class NormalKnownMean(InverseGammaNoise, Family):
         """Return the Student-t with 2a degrees of freedom, location mu and scale² b / a."""
         return freeze(stats.t, 2 * self.a, loc=self.mu, scale=sqrt(self.b / self.a))
 
-    def _divergence(self, prior: Self) -> float:
-        return gamma_divergence(*self._noise, *prior._noise)
+    def _surprise(self, y: ArrayLike) -> float:
+        return self._noise.surprise(*_errors(y, self.mu))
 
 
 def _errors(y: ArrayLike, mu: float) -> tuple[int, float]:

@@ -74,6 +74,9 @@ class NormalKnownVariance(SpecialCase[RegressionKnownNoise]):
         """Return N(m, v + sigma2)."""
         return self._general.predictive(1.0)
 
+    def _surprise(self, y: ArrayLike) -> float:
+        return self._general._surprise(*intercept_only(y))
+
     @classmethod
     def _narrow(cls, general: RegressionKnownNoise) -> Self:
         m, v = general.m.item(), general.V.item()

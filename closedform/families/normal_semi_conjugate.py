@@ -36,8 +36,7 @@ class _SemiConjugate(Family):
 
     def log_evidence(self, y: ArrayLike) -> float:
         """Return log p(y), given any earlier data, by quadrature over log sigma2."""
-        after = self._integrals.extend(checks.vector("y", y))
-        return after.log_evidence - self._integrals.log_evidence
+        return self._integrals.log_predictive(checks.vector("y", y))
 
     def logpdf(self, *, mu: float, sigma2: float) -> float:
         """Return the joint log density."""
@@ -68,8 +67,8 @@ class _SemiConjugate(Family):
         """Return the distribution of a new observation, a mixture of normals over sigma2."""
         return freeze(integrals.Observation(self._integrals, name="y"))
 
-    def _divergence(self, prior: Self) -> float:
-        return self._integrals.divergence(prior._integrals)
+    def _surprise(self, y: ArrayLike) -> float:
+        return self._integrals.surprise(checks.vector("y", y))
 
     def _noise_given(self, mu: float) -> Variance:
         data = self._integrals.data
@@ -100,6 +99,7 @@ class NormalSemiConjugate(InverseGammaNoise, _SemiConjugate):
     def __post_init__(self) -> None:
         self._require_real("m")
         self._require_positive("v", "a", "b")
+        checks.at_most("a", self.a, integrals.LARGEST_SHAPE)
         self._set(_integrals=Integrals(self.m, self.v, self._noise, Summary()))
 
     @classmethod
@@ -133,6 +133,7 @@ class SemiConjugatePosterior(_SemiConjugate):
     def __post_init__(self) -> None:
         self._require_real("mean", "scatter")
         checks.positive("n", checks.natural("n", self.n))
+        checks.at_most("n", self.n, integrals.LARGEST_SHAPE)
         checks.nonnegative("scatter", np.array(self.scatter))
         data = Summary(self.n, self.mean, 0.0, self.scatter)
         self._set(_integrals=Integrals(self.prior.m, self.prior.v, self.prior._noise, data))

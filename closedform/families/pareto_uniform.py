@@ -12,6 +12,7 @@ from closedform import checks
 from closedform.checks import Array
 from closedform.distributions import Distribution, freeze
 from closedform.families.base import Family, improper
+from closedform.special import log_growth
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -48,18 +49,18 @@ class ParetoUniform(Family):
         """Return log p(y) = log of a m^a / (a* m*^a*)."""
         n, largest = _summary(y)
         bound = max(self.m, largest)
-        return -log1p(n / self.a) - self.a * log(bound / self.m) - n * log(bound)
+        return -log1p(n / self.a) - self.a * log_growth(self.m, bound - self.m) - n * log(bound)
 
     def marginals(self) -> dict[str, Distribution]:
         """Return theta ~ Pareto(a, m)."""
-        return {"theta": freeze(stats.pareto, self.a, scale=self.m)}
+        return {"theta": freeze(stats.pareto, self.a, scale=self.m, log_density=self._log_tail)}
 
     def logpdf(self, *, theta: float) -> float:
         """Return the log density."""
         point = checks.real("theta", theta)
         if point < self.m:
             return -np.inf
-        return log(self.a / point) - self.a * log(point / self.m)
+        return log(self.a / point) - self.a * log_growth(self.m, point - self.m)
 
     def mode(self) -> dict[str, float]:
         """Return the mode, m."""
@@ -67,10 +68,19 @@ class ParetoUniform(Family):
 
     def predictive(self) -> Distribution:
         """Return the density a / ((a + 1) m) on [0, m], which falls as y^-(a+1) beyond."""
-        return freeze(_uniform_pareto, self.a, scale=self.m)
+        return freeze(_uniform_pareto, self.a, scale=self.m, log_density=self._log_predictive)
 
-    def _divergence(self, prior: Self) -> float:
-        return log(self.a / prior.a) + prior.a * log(self.m / prior.m) + prior.a / self.a - 1
+    def _log_tail(self, theta: Array) -> Array:
+        """Return the log density from theta - m: a large a magnifies the rounding of theta / m."""
+        return log(self.a / self.m) - (self.a + 1) * np.log1p((theta - self.m) / self.m)
+
+    def _log_predictive(self, y: Array) -> Array:
+        return self._log_tail(np.maximum(y, self.m)) - log1p(self.a)
+
+    def _surprise(self, y: ArrayLike) -> float:
+        n, largest = _summary(y)
+        growth = log_growth(self.m, max(largest - self.m, 0.0))
+        return log1p(n / self.a) - n / (self.a + n) + self.a * growth
 
 
 class _UniformPareto(stats.rv_continuous):

@@ -83,8 +83,9 @@ class RegressionKnownNoise(GaussianFamily):
     def _draw(self, size: int, rng: np.random.Generator) -> dict[str, Array]:
         return {"beta": coefficients.draw(self._belief, np.full(size, self.sigma2), rng)}
 
-    def _divergence(self, prior: Self) -> float:
-        return coefficients.divergence(self._belief, prior._belief, sqrt(self.sigma2))
+    def _surprise(self, X: ArrayLike, y: ArrayLike) -> float:
+        belief, _, _ = coefficients.fit(self._belief, X, y)
+        return coefficients.divergence(belief, self._belief, sqrt(self.sigma2))
 
     @classmethod
     def _from_parts(cls, belief: Information, sigma2: float) -> Self:

@@ -5,7 +5,7 @@ on its nodes mu and a new observation are finite mixtures of normals.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from math import inf, log, nan, sqrt
 from typing import Any, NamedTuple, Self
@@ -19,10 +19,13 @@ from closedform import linalg
 from closedform.checks import Array
 from closedform.families.variance import Variance
 from closedform.quadrature import Grid, NormalMixture
-from closedform.special import LOG_2PI
+from closedform.special import LARGE, LOG_2PI, deviance, gamma_remainder, log_growth
 
 DEPTH = 60.0
 """Nodes more than this many nats below the peak are left out."""
+
+LARGEST_SHAPE = 1e17
+"""Above this a or n, the spread of t is so small that its own rounding costs over 1e-6 nats."""
 
 
 class Summary(NamedTuple):
@@ -38,10 +41,14 @@ class Summary(NamedTuple):
         if not len(y):
             return self
         origin, n = self.origin if self.n else float(y[0]), self.n + len(y)
-        mean, deviations = linalg.centre(y - origin)
-        gap = float(mean) - self.shift
-        scatter = self.scatter + linalg.squared_norm(deviations) + gap * gap * self.n * len(y) / n
-        return type(self)(n, origin, self.shift + gap * len(y) / n, scatter)
+        gap, added = self._replace(origin=origin).innovation(y)
+        return type(self)(n, origin, self.shift + gap * len(y) / n, self.scatter + added)
+
+    def innovation(self, y: Array) -> tuple[float, float]:
+        """Return how far y's mean is from the earlier data's, and what y adds to the scatter."""
+        mean, deviations = linalg.centre(y - self.origin)
+        gap, weight = float(mean) - self.shift, self.n * len(y) / (self.n + len(y))
+        return gap, linalg.squared_norm(deviations) + gap * gap * weight
 
     def distance(self, mu: Any) -> Any:
         """Return mu - ȳ."""
@@ -81,9 +88,24 @@ class Integrals:
         """The log density of the data."""
         if not self.data.n:
             return 0.0
-        at_unit = self.noise.logpdf(self.noise.b / self.noise.a) + self.log_unit
         errors = self.prior.log_evidence(self.data.n, self.data.scatter)
-        return errors + at_unit + self.grid.log_integral
+        return errors + self._log_average_over_noise
+
+    def log_predictive(self, y: Array) -> float:
+        """Return the log density of y, given the data so far.
+
+        The earlier data's evidence may be too large to subtract. Instead, at any one sigma2,
+        p(y) = p(y | sigma2) p(sigma2) / p(sigma2 | y).
+        """
+        after = self.extend(y)
+        if not (self.data.n and len(y)):
+            return after.log_evidence if len(y) else 0.0
+        new, t = Summary().extend(y), after.grid.peak
+        before = t + self._log_unit_growth(y)
+        log_sigma2, (log_gain, pull) = before + self.log_unit, self._pull(before, new)
+        squares = new.scatter * np.exp(-log_sigma2) + pull
+        fit = -(new.n * (LOG_2PI + log_sigma2) - log_expit(-log_gain) + squares) / 2
+        return float(fit + self.grid.logpdf(before) - after.grid.logpdf(t))
 
     def extend(self, y: Array) -> Self:
         """Return the integrals with more data."""
@@ -98,7 +120,7 @@ class Integrals:
 
     def mixture(self, grid: Grid, *, predictive: bool = False) -> NormalMixture:
         """Return the distribution of mu, or of a new observation."""
-        origin = float(self.mu_given(grid.nodes[grid.log_weights.argmax()])[0])
+        origin = float(self.mu_given(grid.peak)[0])
         means, log_sds = self.mu_given(grid.nodes, origin)
         if predictive:
             log_sds = np.logaddexp(2 * log_sds, grid.nodes + self.log_unit) / 2
@@ -108,8 +130,7 @@ class Integrals:
         """Return mu's marginal log density: sigma2 integrates out exactly too."""
         excess = self.data.n * self.data.distance(mu) ** 2 / 2
         prior = -(LOG_2PI + log(self.v) + (mu - self.m) ** 2 / self.v) / 2
-        at_mean = self.prior.log_evidence(self.data.n, self.data.scatter) - self.log_evidence
-        return prior + at_mean - self.noise.a * np.log1p(excess / self.noise.b)
+        return prior - self._log_average_over_noise - self.noise.a * np.log1p(excess / self.noise.b)
 
     def moments(self) -> dict[str, tuple[float, float]]:
         """Return the mean and variance of mu, sigma2 and a new observation.
@@ -129,14 +150,15 @@ class Integrals:
             "y": (mean, variance + noise_mean) if A > 0.5 else (nan, nan),
         }
 
-    def divergence(self, prior: Self) -> float:
-        """Return KL(self ‖ prior): that of sigma2, plus the average of mu's given sigma2."""
-        t = self.grid.nodes
-        t0 = t + (self.log_unit - prior.log_unit)
-        (mean, log_sd), (mean0, log_sd0) = self.mu_given(t), prior.mu_given(t0)
-        ratio = 2 * (log_sd - log_sd0)
-        mu = (np.expm1(ratio) - ratio + (mean - mean0) ** 2 * np.exp(-2 * log_sd0)) / 2
-        return np.exp(self.grid.log_weights) @ (self.grid.logpdf(t) - prior.grid.logpdf(t0) + mu)
+    def surprise(self, y: Array) -> float:
+        """Return KL(after y ‖ self): that of sigma2, plus the average of mu's given sigma2."""
+        if not len(y):
+            return 0.0
+        grid = self.extend(y).grid
+        before = grid.nodes + self._log_unit_growth(y)
+        log_gain, pull = self._pull(before, Summary().extend(y))
+        mu = (expit(log_gain) * (pull - 1) - log_expit(-log_gain)) / 2
+        return np.exp(grid.log_weights) @ (grid.logpdf(grid.nodes) - self.grid.logpdf(before) + mu)
 
     def stationary_points(self) -> list[tuple[float, float]]:
         """Return each (mu, sigma2) at which the joint density is level: one or three.
@@ -161,6 +183,28 @@ class Integrals:
                 points.append((float(self.mu_given(log(sigma2) - self.log_unit)[0]), sigma2))
         return points
 
+    @cached_property
+    def _log_average_over_noise(self) -> float:
+        """The log of the factor that mu's prior contributes, averaged over ``noise``."""
+        if not self.data.n:
+            return 0.0
+        log_integral = self._log_kernel(self.grid.peak) - self.grid.logpdf(self.grid.peak)
+        return float(log_integral - gamma_remainder(self.noise.a))
+
+    def _log_unit_growth(self, y: Array) -> float:
+        """Return what y adds to ``log_unit``, with digits that a difference would lose."""
+        (A, B), data = self.noise, self.data
+        added = data.innovation(y)[1] if data.n else data.extend(y).scatter
+        return log_growth(B, added / 2) - log_growth(A, len(y) / 2)
+
+    def _pull(self, t: Array, new: Summary) -> tuple[Array, Array]:
+        """Return the log ratio of the new rows' precision for mu to the present one, and the
+        square of their mean's standard score."""
+        mean, log_sd = self.mu_given(t, new.origin)
+        log_variance = t + self.log_unit - log(new.n)
+        log_spread = np.logaddexp(log_variance, 2 * log_sd)
+        return 2 * log_sd - log_variance, (mean - new.shift) ** 2 * np.exp(-log_spread)
+
     def _log_odds(self, t: Any) -> Any:
         """Return the log ratio of the prior's precision for mu to the data's, sigma2 / (nv)."""
         return t + (self.log_unit - log(self.data.n * self.v) if self.data.n else inf)
@@ -168,8 +212,26 @@ class Integrals:
     def _log_kernel(self, t: Array) -> Array:
         odds = self._log_odds(t)
         conflict = self.data.distance(self.m) ** 2 / self.v * expit(-odds)
+        return (log_expit(odds) - conflict) / 2 - self._noise_deviance(t)
+
+    def _log_kernel_from(self, peak: Array, t: Array) -> Array:
+        """Return the kernel less its value at ``peak``, with neither of the two formed."""
+        odds, start, step = self._log_odds(t), self._log_odds(peak), t - peak
+        # expit(-odds) - expit(-start), by whichever form does not overflow.
+        higher, lower = np.maximum(odds, start), np.minimum(odds, start)
+        change = np.sign(step) * expit(higher) * expit(-lower) * np.expm1(-np.abs(step))
+        conflict = self.data.distance(self.m) ** 2 / self.v * change
         with np.errstate(over="ignore"):
-            return (log_expit(odds) - conflict) / 2 - self.noise.a * (t + np.expm1(-t))
+            noise = self.noise.a * (step + np.exp(-peak) * np.expm1(-step))
+        return (log_expit(odds) - log_expit(start) - conflict) / 2 - noise
+
+    def _noise_deviance(self, t: Array) -> Array:
+        """Return A (t + e^-t - 1), by which the log density of ``noise`` falls from t = 0."""
+        with np.errstate(over="ignore"):
+            fall = t + np.expm1(-t)
+            if self.noise.a > LARGE:
+                fall = np.where(np.abs(t) < 1, deviance(1.0, np.exp(-t), -np.expm1(-t)), fall)
+            return self.noise.a * fall
 
     def _grid(self, depth: float) -> Grid:
         # The kernel rises for t < 0. It falls once sigma2 is past what mu's prior could explain,
@@ -177,7 +239,10 @@ class Integrals:
         (A, B), n = self.noise, self.data.n
         reach = np.log1p(n * (self.data.distance(self.m) ** 2 + self.v) / B)
         lower, upper = -np.log1p(depth / A) - 2, reach + 3 + 1.5 * depth / A
-        return Grid(self._log_kernel, lower, upper, A, depth)
+        grid = Grid(self._log_kernel, lower, upper, A, depth)
+        if grid.log_integral < -LARGE:  # The kernel's rounding would blur its shape.
+            return Grid(partial(self._log_kernel_from, grid.peak), lower, upper, A, depth)
+        return grid
 
 
 class _ByQuadrature(stats.rv_continuous):
@@ -241,7 +306,7 @@ class Observation(Mean):
         density = self._mixture.logpdf(points)
         trusted = -DEPTH / 2 - (before.grid.nodes[0] + before.log_unit) / 2
         for i in np.flatnonzero((density < trusted) & np.isfinite(points)):
-            density[i] = before.extend(points[i : i + 1]).log_evidence - before.log_evidence
+            density[i] = before.log_predictive(points[i : i + 1])
         return density.reshape(np.shape(x))
 
     def _draw_given(self, t: Array, rng: Any) -> Array:

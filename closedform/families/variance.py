@@ -1,5 +1,6 @@
 """The inverse-gamma belief about a noise variance."""
 
+from functools import partial
 from math import inf, isfinite, lgamma, log
 from typing import NamedTuple, Self
 
@@ -8,7 +9,9 @@ from scipy import stats
 
 from closedform.checks import Array
 from closedform.distributions import Distribution, freeze
-from closedform.special import LOG_2PI, log_gamma_ratio
+from closedform.families import large_shapes
+from closedform.families.rate import gamma, gamma_divergence
+from closedform.special import LARGE, LOG_2PI, log_gamma_ratio
 
 
 class Variance(NamedTuple):
@@ -27,10 +30,17 @@ class Variance(NamedTuple):
         """Return the log density of those errors, with sigma2 integrated out."""
         return log_gamma_ratio(self.a, self.b, n / 2, squares / 2) - n * LOG_2PI / 2
 
+    def surprise(self, n: int, squares: float) -> float:
+        """Return KL(posterior ‖ self), which is the same for sigma2 as for its reciprocal."""
+        self.update(n, squares)  # It refuses squares that overflow.
+        return gamma_divergence(self.a, self.b, np.array([n / 2]), np.array([squares / 2]))
+
     def logpdf(self, sigma2: float) -> float:
         """Return the log density, which is -inf unless sigma2 is positive."""
         if sigma2 <= 0:
             return -inf
+        if self.a > LARGE:
+            return float(self.sigma2().logpdf(sigma2))
         log_rate = log(self.b) - log(sigma2)
         return self.a * log_rate - self.b / sigma2 - lgamma(self.a) - log(sigma2)
 
@@ -40,7 +50,8 @@ class Variance(NamedTuple):
 
     def sigma2(self) -> Distribution:
         """Return the distribution of the variance."""
-        return freeze(stats.invgamma, self.a, scale=self.b)
+        density = partial(large_shapes.inverse_gamma_logpdf, a=self.a, b=self.b)
+        return freeze(stats.invgamma, self.a, scale=self.b, log_density=density)
 
     def draw(self, size: int, rng: np.random.Generator) -> Array:
         """Return draws of the variance."""
@@ -55,7 +66,7 @@ class InverseGammaNoise:
 
     def tau_marginal(self) -> Distribution:
         """Return the distribution of tau = 1 / sigma2, Gamma(a, rate b)."""
-        return freeze(stats.gamma, self.a, scale=1 / self.b)
+        return gamma(self.a, self.b)
 
     @property
     def _noise(self) -> Variance:

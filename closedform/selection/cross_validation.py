@@ -47,6 +47,8 @@ def k_fold(
     Each fit then trains on (K - 1)/K of the data.
     """
     design, column = coefficients.checked_data(X, y, len(prior.m))
+    if np.ma.is_masked(folds):
+        raise ValueError("folds must have no missing value")
     labels = np.asarray(folds)
     if labels.ndim == 0:
         count = checks.natural("folds", labels.item())
@@ -55,6 +57,7 @@ def k_fold(
         labels = np.arange(len(design)) % count
     if labels.shape != (len(design),):
         raise ValueError(f"folds must label each of the {len(design)} rows, got {labels.shape}")
+    checks.aligned(len(design), X=X, y=y, folds=folds)
     return _refit(prior, design, column[:, 0], labels)
 
 

@@ -20,6 +20,7 @@ def expected_log_bayes_factor(
     """
     first = checks.matrix("X_true", X_true, None, len(true.m))
     second = checks.matrix("X_other", X_other, len(first), len(other.m))
+    checks.aligned(len(first), X_true=X_true, X_other=X_other)
     p, q = (
         Gaussian(mean=X @ prior.m, covariance=prior.sigma2 * np.eye(len(X)) + X @ prior.V @ X.T)
         for prior, X in ((true, first), (other, second))

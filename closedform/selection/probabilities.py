@@ -30,6 +30,7 @@ def log_model_probabilities(log_evidences: ArrayLike, weights: ArrayLike | None 
     if weights is None:
         return log_softmax(values)
     prior = checks.nonnegative("weights", checks.vector("weights", weights, len(values)))
+    checks.aligned(len(values), log_evidences=log_evidences, weights=weights)
     if not prior.any():
         raise ValueError("weights must not all be zero")
     with np.errstate(divide="ignore"):
@@ -96,7 +97,7 @@ def model_average(
     predictives: Sequence[Distribution], log_evidences: ArrayLike, weights: ArrayLike | None = None
 ) -> ModelAverage:
     """Weigh each model's predictive, for the same new rows, by its posterior probability."""
-    values = checks.vector("log_evidences", log_evidences, len(predictives))
-    log_probabilities = log_model_probabilities(values, weights)
+    checks.vector("log_evidences", log_evidences, len(predictives))
+    log_probabilities = log_model_probabilities(log_evidences, weights)
     possible = np.flatnonzero(np.isfinite(log_probabilities)).tolist()
     return ModelAverage(tuple(predictives[i] for i in possible), log_probabilities[possible])

@@ -31,6 +31,7 @@ class Spectrum:
         design = checks.matrix("X", X)
         n, k = design.shape
         response = checks.vector("y", y, n)
+        checks.aligned(n, X=X, y=y)
         if not n:
             raise ValueError("y must not be empty")
         if n > k:
