@@ -1,12 +1,19 @@
 """The `crosscheck` command. Each command imports what it needs when it runs."""
 
 import gc
+import signal
 import sys
-from io import TextIOWrapper
+import traceback
 
 import typer
 
 from validation.cli import data, families, lessons, verify
+from validation.cli.common import EXIT_CODES
+from validation.cli.signals import Interruption
+from validation.cli.streams import guard
+from validation.errors import explain
+
+_CLOSED_PIPE = 141  # What a shell reports for a program that SIGPIPE ends.
 
 app = typer.Typer(
     help="Check Bayesian formulas against the exact identity, MCMC and bridge sampling.",
@@ -30,9 +37,35 @@ def main() -> None:
     # Imports make many objects and little garbage. Collecting less often, and not at exit,
     # saves a fifth of a short run.
     gc.set_threshold(100_000)
-    if isinstance(sys.stdout, TextIOWrapper):  # Not every console has Greek letters.
-        sys.stdout.reconfigure(errors="replace")
+    stdout, stderr = guard("stdout"), guard("stderr")
+    interruption = Interruption()
+    code = _run(interruption)
+    sys.stdout.flush()
+    if interruption.signal:
+        code = 128 + interruption.signal
+    elif isinstance(stdout.error, BrokenPipeError):
+        code = _CLOSED_PIPE
+    elif stdout.error:
+        print(f"Error: cannot write the output: {stdout.error.strerror}", file=sys.stderr)
+        code = EXIT_CODES["error"]
+    elif stderr.error and code == EXIT_CODES["fail"]:
+        code = EXIT_CODES["error"]  # In a worker, a claim that prints may have raised for this.
+    gc.freeze()
+    sys.exit(code)
+
+
+def _run(interruption: Interruption) -> int | str | None:
+    """Python exits with 1 after an exception, and here that means a wrong formula."""
     try:
-        app()
-    finally:
-        gc.freeze()
+        interruption.install()
+        return app()
+    except SystemExit as ending:
+        return ending.code
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except Exception as error:
+        try:
+            print(f"Error: {explain(error)}", file=sys.stderr)
+        except Exception:  # It was asked to show where.
+            traceback.print_exc()
+        return EXIT_CODES["error"]

@@ -1,6 +1,5 @@
 """What every command shares: options, progress, error handling and exit codes."""
 
-import atexit
 import json
 import logging
 import os
@@ -45,11 +44,6 @@ def working(as_json: bool = False) -> Iterator[Callable[[str], None]]:
                     yield lambda message: status.update(Text(message))
             else:
                 yield _print_stages()
-    except KeyboardInterrupt:
-        # The sampler's threads may still be in compiled code, which Python's teardown would free
-        # under them. Worker processes are stopped before this runs.
-        atexit.register(os._exit, 130)
-        raise
     except Exception as error:
         message = explain(error)
         if as_json:

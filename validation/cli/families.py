@@ -1,5 +1,6 @@
 """`crosscheck families` and `crosscheck new`."""
 
+import errno
 from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
@@ -71,6 +72,8 @@ def new(
             with path.open("x", encoding="utf-8") as stream:
                 stream.write(text)
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                path.unlink(missing_ok=True)  # Half a file would be in the way of the next try.
             raise InputError(f"cannot create {path}: {error.strerror}") from None
     print(f"Wrote {path}. Fill it in, then check it with `crosscheck verify`.")
 

@@ -73,31 +73,87 @@ def test_a_bad_option_exits_with_one_message(arguments, write):
     assert "Traceback" not in done.stderr
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-def test_ctrl_c_ends_the_run_and_its_workers(workers, write):
-    command = [
-        CROSSCHECK,
-        "verify",
-        write(RIGHT, "mean"),
-        "--examples",
-        "2000",
-        "--sampled",
-        "2000",
-    ]
+@pytest.mark.parametrize(
+    ("workers", "stage", "send", "stop", "code"),
+    [
+        (1, "MCMC and bridge", os.killpg, signal.SIGINT, 130),
+        (2, "MCMC and bridge", os.killpg, signal.SIGINT, 130),
+        (2, "exact route", os.killpg, signal.SIGINT, 130),
+        (2, "MCMC and bridge", os.kill, signal.SIGTERM, 143),
+        (2, "MCMC and bridge", os.kill, signal.SIGKILL, -9),
+    ],
+)
+def test_a_signal_ends_the_run_and_its_workers(workers, stage, send, stop, code, write):
+    options = ["--examples", "500", "--sampled", "500", "--workers", str(workers)]
     with subprocess.Popen(
-        [*command, "--workers", str(workers)],
+        [CROSSCHECK, "verify", write(RIGHT, "mean"), *options],
         stderr=subprocess.PIPE,
         text=True,
+        start_new_session=True,
         # A shell's background jobs ignore Ctrl-C, and pass that on to their children.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        next(line for line in process.stderr if "MCMC and bridge" in line)
+        next(line for line in process.stderr if stage in line)
         children = psutil.Process(process.pid).children(recursive=True)
-        process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.communicate(timeout=60)[1]
-    assert process.returncode == 130
-    alive = psutil.wait_procs(children, timeout=20)[1]
+        send(process.pid, stop)
+        said = process.communicate(timeout=60)[1]
+    assert process.returncode == code
+    if stop != signal.SIGKILL:
+        assert [line for line in said.splitlines() if "mine.py: " not in line] == []
+    alive = psutil.wait_procs(children, timeout=5)[1]
     assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_an_interrupt_that_python_drops_is_raised_again(write):
+    source = """
+    import signal, time
+    class Finalised:
+        def __del__(self):
+            signal.raise_signal(signal.SIGTERM)
+    Finalised()
+    for _ in range(3000):
+        time.sleep(0.01)
+    print("went on")
+    """
+    done = run(CROSSCHECK, "verify", write(source, "mean"))
+    assert (done.returncode, done.stderr) == (143, "Loading\n")
+
+
+@pytest.fixture
+def closed_pipe():
+    reader, writer = os.pipe()
+    os.close(reader)
+    yield writer
+    os.close(writer)
+
+
+@pytest.fixture
+def full_disk():
+    if not os.path.exists("/dev/full"):
+        pytest.skip("needs /dev/full")
+    with open("/dev/full", "w") as stream:
+        yield stream
+
+
+@pytest.mark.parametrize(
+    "arguments", [["--help"], ["families"], ["verify", "mine.py", "--sampled", "0", "--json"]]
+)
+def test_lost_output_never_looks_like_a_wrong_formula(arguments, write, closed_pipe, full_disk):
+    write(WRONG, "mean")
+    piped, full = (
+        subprocess.run([CROSSCHECK, *arguments], stdout=stdout, stderr=subprocess.PIPE, text=True)
+        for stdout in (closed_pipe, full_disk)
+    )
+    assert (piped.returncode, full.returncode) == (141, 2)
+    assert "Error" not in piped.stderr
+    assert full.stderr.endswith("Error: cannot write the output: No space left on device\n")
+
+
+def test_a_claim_that_prints_to_a_closed_pipe_is_still_right(write, closed_pipe):
+    path = write(RIGHT.replace("    return", "    print(y)\n    return"), "mean")
+    command = [CROSSCHECK, "verify", path, "--sampled", "0"]
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=closed_pipe, text=True)
+    assert (done.returncode, "Verdict: PASS" in done.stdout) == (0, True)
 
 
 def test_two_runs_can_fill_one_cache_at_once(write, tmp_path):

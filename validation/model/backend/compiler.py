@@ -10,6 +10,10 @@ from hashlib import sha256
 from itertools import count
 from typing import Any
 
+# This must come before any import that reaches PyTensor's cache.
+import validation.model.backend.code_cache  # noqa: F401
+
+# isort: split
 import numba
 import numpy as np
 import pytensor

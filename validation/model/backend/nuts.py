@@ -1,15 +1,24 @@
 """NUTS draws, from nutpie."""
 
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import nutpie
 import pyarrow as pa
+from nutpie.compile_pymc import CompiledPyMCModel
 
 from validation.model.backend.compiler import WALL, CompiledDensity
 from validation.model.backend.graphs import Graphs
+from validation.model.backend.interrupts import interrupts_held
 from validation.model.density import Density
+
+_STOPPING_SECONDS = 30  # A chain stops within one draw. This only rules out waiting for ever.
 
 _compiled: WeakKeyDictionary[Graphs, CompiledDensity] = WeakKeyDictionary()
 
@@ -45,25 +54,18 @@ def sample(
     model = compile_once(density.graphs).for_nutpie(
         density.data, density.shapes, lambda chain: starts[chain % len(starts)].copy()
     )
-    sampler = nutpie.sample(
-        model,
-        draws=draws,
-        tune=tune,
-        chains=len(starts),
-        seed=seed,
-        adaptation="low_rank",
-        target_accept=target_accept,
-        progress_bar=False,
-        return_raw_trace=True,
-        blocking=False,
-    )
     try:
-        values, statistics = sampler.wait(timeout=timeout).get_arrow_trace()
-    except KeyboardInterrupt:
-        sampler.cancel()
-        raise
+        with _running(
+            model,
+            draws=draws,
+            tune=tune,
+            chains=len(starts),
+            seed=seed,
+            adaptation="low_rank",
+            target_accept=target_accept,
+        ) as sampler:
+            values, statistics = sampler.wait(timeout=timeout).get_arrow_trace()
     except TimeoutError:
-        sampler.cancel()
         raise SamplingError("the sampler stalled, and was stopped") from None
     except BaseException as error:  # A panic in Rust is no ordinary exception.
         if not isinstance(error, RuntimeError) and type(error).__name__ != "PanicException":
@@ -77,3 +79,33 @@ def sample(
         for message in pa.array(chain.column("divergence_message"))[tune:].drop_null().to_pylist()
     )
     return Chains(np.reshape(x, (len(starts), tune + draws, -1))[:, tune:], divergences)
+
+
+@contextmanager
+def _running(model: CompiledPyMCModel, **settings: Any) -> Iterator[Any]:
+    """Start the chains, and let none outlive the block.
+
+    A chain calls Python for its start, which is a segfault once Python has shut down. nutpie
+    abandons its threads in two cases: when an interrupt comes before it has returned their handle,
+    and when one chain fails while others run.
+    """
+    unused = sys.getrefcount(model.initial_point_func)
+
+    def stop() -> None:
+        deadline = time.monotonic() + _STOPPING_SECONDS
+        with interrupts_held():
+            sampler.cancel()
+            # The last thread gives up its reference. That takes effect at the next call to nutpie.
+            while (
+                sys.getrefcount(model.initial_point_func) > unused and time.monotonic() < deadline
+            ):
+                time.sleep(0.001)
+                sampler.cancel()
+
+    with ExitStack() as stack:
+        with interrupts_held():
+            sampler = nutpie.sample(
+                model, **settings, progress_bar=False, return_raw_trace=True, blocking=False
+            )
+            stack.callback(stop)
+        yield sampler
