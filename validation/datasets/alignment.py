@@ -14,6 +14,7 @@ from validation.errors import InputError
 type Row = list[str]
 
 _NO_VALUE = MISSING | PERHAPS_MISSING
+_NAMES_A_REMARK = re.compile("(?i)note|comment|remark")
 _NAMES_A_ROW = re.compile(r"(?i)(.*[ _.])?(id|name|no|nr|index|obs|row|case|subject|sample)\.?")
 
 
@@ -65,25 +66,26 @@ class Grid:
         counting = (list(map(str, range(start, start + len(first)))) for start in (0, 1))
         return int(first in counting or not any(map(str.isdigit, first)))
 
-    def aligned(self, rows: Iterator[list], last_used: int) -> Iterator[list]:
+    def aligned(self, rows: Iterator[Row], last_used: int) -> Iterator[list]:
         """Yield each observation's cells, then its number. `last_used` is a position in a row."""
-        width, number, note, after_gap = self._width, self.header_row, None, False
+        width, number, after_gap = self._width, self.header_row, False
         sound = width if self._usual <= width else None  # The length that needs no closer look.
+        notes: dict[int, Row] = {}
         try:
             for number, row in enumerate(rows, self.header_row + 1):
-                if len(row) != sound or not row[-1].strip():
-                    if is_blank(row):
-                        after_gap = True
-                        continue
-                    if width > 1 and _is_note(row, after_gap):
-                        note = note or number
-                        continue
-                    row = self._mended(number, row, last_used)
-                if note:
-                    raise self._fault(note, "has one cell only", "Complete or delete it.")
-                after_gap = False
-                row.append(number)
-                yield row
+                irregular = len(row) != sound or not row[-1].strip()
+                if irregular and is_blank(row):
+                    after_gap = True
+                elif irregular and width > 1 and self._is_note(row, after_gap):
+                    notes[number] = row
+                else:
+                    if notes:  # The table goes on, so these are rows of it after all.
+                        for earlier, note in notes.items():
+                            yield [*self._mended(earlier, note, last_used), earlier]
+                        notes.clear()
+                    row = self._mended(number, row, last_used) if irregular else row
+                    after_gap = False
+                    yield [*row, number]
         except csv.Error as error:
             fault = f"has a misplaced or unclosed quote ({error})"
             raise self._fault(number + 1, fault, "Close or remove it.") from None
@@ -100,12 +102,22 @@ class Grid:
                     raise self._fault(number, "has a quote that runs over the next rows", advice)
             yield row
 
+    def _is_note(self, row: Row, after_gap: bool) -> bool:
+        """One cell of words, such as a source, which is passed over below the last observation."""
+        first, *others = [cell.strip() for cell in row if cell.strip()]
+        if others or first in _NO_VALUE or looks_numeric(first):
+            return False
+        typed_alone = len(row) == 1 and self.separator is not None
+        return typed_alone or after_gap or ": " in first or first.startswith(("#", "*"))
+
     def _mended(self, number: int, row: Row, last_used: int) -> Row:
         """Pad an irregular row, unless its cells may have slipped sideways."""
         fill = "Write NA where a value is missing."
         if self.separator is not None and self._has_a_cell_too_many(row):
             inside = "a space" if self.separator == SPACES else repr(self.separator)
             advice = f"Name every column, and quote any cell that contains {inside}."
+            if len(row) == self._usual == len(self.names) + 1:
+                advice += " If the rows start with row names, name that column too."
             raise self._fault(number, self._miscount(row), advice)
         if self.separator is not None and self._lacks_a_cell(row, last_used):
             raise self._fault(number, self._miscount(row), fill)
@@ -130,14 +142,17 @@ class Grid:
             and self._last_number < len(row)
             and looks_numeric(row[self._last_number])
         )
-        labels_in_place = last_used <= self._last_number or last_used < self._longest <= len(row)
-        return not (numbers_in_place and labels_in_place)
+        if self._longest >= self._width:
+            return not (numbers_in_place and last_used <= self._last_number)
+        # If every row is short, the header may be at fault, as with an unquoted "mass, kg".
+        only_remarks = all(map(_NAMES_A_REMARK.match, self.names[len(row) :]))
+        return not (numbers_in_place and only_remarks and last_used < len(row) == self._longest)
 
     def _miscount(self, row: Row) -> str:
+        cells = "has only 1 cell" if len(row) == 1 else f"has {len(row)} cells"
         if self.row_names or len(row) == len(self.names):
-            return f"has {len(row)} cells, but most rows have {self._usual}"
-        header = f"the header in row {self.header_row} has {len(self.names)}"
-        return f"has {len(row)} cells, but {header}"
+            return f"{cells}, but most rows have {self._usual}"
+        return f"{cells}, but the header in row {self.header_row} has {len(self.names)}"
 
     @cached_property
     def _last_number(self) -> int:
@@ -177,11 +192,3 @@ class Grid:
 
     def _fault(self, number: int, fault: str, advice: str) -> InputError:
         return InputError(f"{self.source}, row {number}, {fault}. {advice}")
-
-
-def _is_note(row: Row, after_gap: bool) -> bool:
-    """One cell of words, such as a source. It is passed over only below the last observation."""
-    filled = [cell.strip() for cell in row if cell.strip()]
-    if len(filled) > 1 or filled[0] in _NO_VALUE or looks_numeric(filled[0]):
-        return False
-    return len(row) == 1 or after_gap or ": " in filled[0] or filled[0].startswith(("#", "*"))

@@ -78,11 +78,16 @@ def _by_arithmetic(
     # Summaries gather at the ends. The squares keep the chances of all the rows to a small sum.
     places = np.minimum(n - rows, rows + 2.0) ** 2
     rarity = _label_rarity(cells, numbers, rows) if (chances < 1).any() else np.ones(len(rows))
+    at_the_end_of = {
+        "rows above": rows >= n - _FOOTER_ROWS,
+        "rows below": rows < _FOOTER_ROWS,
+        "other rows": np.zeros(len(rows), bool),
+    }
     suspects = []
-    for side, where in enumerate(["rows above", "rows below", "other rows"]):
-        sums, means = chances[:, side, 0], chances[:, side, 1]
-        if where == "other rows":  # The middle of a straight line is the mean of the rest of it.
-            means = np.where(rarity <= _RARE_LABEL, means, 1)
+    for side, (where, at_the_end) in enumerate(at_the_end_of.items()):
+        sums = chances[:, side, 0]
+        # A smooth series crosses its own mean, so a mean in the middle needs an odd label too.
+        means = np.where(at_the_end | (rarity <= _RARE_LABEL), chances[:, side, 1], 1)
         either = np.minimum(sums, means)
         whole = ((either < 1) | ~present | ~is_used).all(axis=0) & (is_used & (either < 1)).any(
             axis=0

@@ -93,6 +93,7 @@ FAULTS = {
     "1,2,3\n4,5,6\n": "needs a row of column names",
     "y,x,site\n": "no data below its header",
     "\n": "is empty",
+    CLEAN.replace("y,", "y, kg,"): "row 2, has 3 cells, but the header in row 1 has 4",
     CLEAN.replace("-3.75,", ""): "row 3, has 2 cells, but the header in row 1 has 3",
     CLEAN.replace("-3.75,2,Nîmes", "2,Le Mans,"): "row 3, has a label one column too far",
     "y,x,site,z\n1.5,2,a,3,\n2.5,a,4,\n3.5,1,b,5,\n": "row 3, has 4 cells, but most rows have 5",
@@ -102,7 +103,7 @@ FAULTS = {
     "x,y,site\n1,5,25,a\n2,7,75,b\n": "row 2, has 4 cells",
     ALIGNED.replace('"', "", 2): "row 2, has 4 cells.* a space",
     'y,x,site\n1,2,a\n3,4,"\n5,7,b\n6,9,"\n': "row 3, has a quote that runs over the next rows",
-    CLEAN.replace("\n-", "\nSecond day\n-"): "row 3, has one cell only",
+    CLEAN.replace("\n-", "\nSecond day\n-"): "row 3, has only 1 cell",
     CLEAN + "\ny,x,site,z\n1,2,a,3\n": "row 6, has 4 cells",
     "y\tx\tsite\n1.200\t2\ta\n3.450\t4\tb\n": "row 2.*could hold a decimal or thousands mark",
     "y,x,site\n950,2,a\n1.234,4,b\n": "row 3.*could hold a decimal or thousands mark",
@@ -121,6 +122,10 @@ def test_names_the_fault(write, text, message):
 @pytest.mark.parametrize(("decimal", "value"), [("point", 1.2), ("comma", 1200)])
 def test_an_option_settles_the_decimal_mark(write, decimal, value):
     assert read(write("y;x\n1.200;2\n"), "y ~ x", decimal=decimal)[0] == [value]
+
+
+def test_closing_text_may_be_left_off(write):
+    assert read(write(CLEAN.replace(",Nîmes", "")), "y ~ x")[0] == EXPECTED[0]
 
 
 def test_one_column_keeps_its_decimal_commas(write):
@@ -264,6 +269,15 @@ def test_workbook(tmp_path):
     assert read(path, sheet="Results") == EXPECTED
     with pytest.raises(InputError, match="row 4, column 'y'"):
         read(path, sheet="Results Copy")
+
+
+def test_a_row_with_only_its_label_has_missing_values(tmp_path):
+    book, path = Workbook(), tmp_path / "data.xlsx"
+    for row in [["site", "y", "x"], ["a", 1, 2], [], ["b"], ["c", 5, 3], ["d"], ["Source: me"]]:
+        book.active.append(row)
+    book.save(path)
+    table, _ = read_regressions(DataFile(path, drop_missing=True), ["y ~ x"])
+    assert (len(table.frame), table.dropped_rows) == (2, (4, 6))
 
 
 def test_a_dropped_row_leaves_every_model(write):
