@@ -41,7 +41,7 @@ def main() -> None:
     interruption = Interruption()
     code = _run(interruption)
     sys.stdout.flush()
-    if interruption.signal:
+    if interruption.signal and code:  # Ctrl-C is how a lesson ends well.
         code = 128 + interruption.signal
     elif isinstance(stdout.error, BrokenPipeError):
         code = _CLOSED_PIPE
@@ -69,3 +69,5 @@ def _run(interruption: Interruption) -> int | str | None:
         except Exception:  # It was asked to show where.
             traceback.print_exc()
         return EXIT_CODES["error"]
+    finally:
+        interruption.start_cleaning_up()

@@ -15,7 +15,7 @@ class Interruption:
 
     def __init__(self) -> None:
         self.signal: int | None = None
-        self._raised_at: float | None = None
+        self._ending_since: float | None = None
 
     def install(self) -> None:
         for each in (signal.SIGINT, signal.SIGTERM):
@@ -23,13 +23,17 @@ class Interruption:
                 signal.signal(each, self._handle)
         sys.unraisablehook = self._raise_again
 
+    def start_cleaning_up(self) -> None:
+        self._ending_since = self._ending_since or monotonic()
+
     def _handle(self, number: int, frame: FrameType | None) -> None:
-        if self._raised_at is None:
-            self.signal, self._raised_at = number, monotonic()
+        if self._ending_since is None:
+            self.signal = number
+            self.start_cleaning_up()
             # When loky kills its workers, its thread trips over any call that it has just queued.
             threading.excepthook = lambda failure: None
             raise KeyboardInterrupt
-        if monotonic() - self._raised_at > _GRACE_SECONDS:
+        if monotonic() - self._ending_since > _GRACE_SECONDS:
             signal.signal(number, signal.SIG_DFL)
             signal.raise_signal(number)
 
@@ -38,5 +42,5 @@ class Interruption:
         if lost.exc_type is not KeyboardInterrupt or self.signal is None:
             sys.__unraisablehook__(lost)
             return
-        self._raised_at = None
+        self._ending_since = None
         threading.Timer(_RETRY_SECONDS, signal.raise_signal, [self.signal]).start()
