@@ -2,15 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from math import exp
+from itertools import pairwise
+from math import exp, isclose
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+from scipy.linalg import norm, subspace_angles
 
 from closedform import selection
 from validation.datasets import limits, scoring
 from validation.datasets.files import DataFile
 from validation.datasets.formulas import Design, build_design, read_regressions
 from validation.datasets.prior_file import PriorFile
+from validation.datasets.table import Table
+from validation.datasets.terms import Regression
 from validation.errors import InputError
 from validation.results import Measured, Verdict, worst
 
@@ -98,6 +104,8 @@ def select(
         scores.append(_scores(design, prior_file))
         criteria = selection.information_criteria(design.X, design.y)
         rows.append({"formula": design.formula, "coefficients": design.names, **asdict(criteria)})
+    if prior_file is None:
+        _require_distinct_spans(models, table, [each.split.log_evidence for each in scores])
     description = f"from {prior_file.name}" if prior_file else scoring.ZELLNER_SIOW
     if len({each.flat_intercept for each in scores}) > 1:
         log_density = scoring.log_intercept_density(design.y)
@@ -123,6 +131,23 @@ def select(
     return Selection(
         table.source, len(table.frame), table.dropped_rows, description, tuple(table_rows)
     )
+
+
+def _require_distinct_spans(
+    models: Sequence[Regression], table: Table, evidences: Sequence[float]
+) -> None:
+    """The default prior sees only the span of the columns, so a repeat has the same evidence."""
+    for one, other in pairwise(np.argsort(evidences)):
+        if isclose(evidences[one], evidences[other], rel_tol=1e-9, abs_tol=1e-6):
+            X, Z = (build_design(models[i], table).X for i in (one, other))
+            if (
+                X.shape == Z.shape
+                and subspace_angles(X / norm(X, axis=0), Z / norm(Z, axis=0))[0] < 1e-6
+            ):
+                raise InputError(
+                    f"{models[one].text!r} and {models[other].text!r} are the same model, "
+                    "which would be counted twice. Give it once."
+                )
 
 
 def _scores(design: Design, prior_file: PriorFile | None) -> scoring.Scores:
