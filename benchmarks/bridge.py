@@ -23,7 +23,7 @@ import validation
 from validation.model.backend import nuts
 from validation.model.backend.graphs import Graphs
 from validation.model.density import Density
-from validation.model.exploration import explore
+from validation.model.starts import explore
 
 R_SCRIPT = """
 suppressMessages(library(bridgesampling)); set.seed(1)

@@ -14,14 +14,16 @@ import numpy as np
 from scipy import stats
 
 from validation.catalogue import FAMILIES
-from validation.claims import CHECKS
-from validation.claims.distributions import distribution
-from validation.derivation.builtin import closedform_derivation, marginals
+from validation.derivation.builtin import closedform_derivation
+from validation.distributions import distribution
+from validation.errors import Unavailable
 from validation.estimators.averages import REPLICATES
+from validation.judge import chance
 from validation.parallel import spreading
-from validation.search import judging, sampled
 from validation.search.examples import generate
 from validation.search.options import Options
+from validation.search.trials import Question, SampledTrial, Trial
+from validation.supervision import quietly
 
 CLAIMS = ("posterior", "posterior_mean", "posterior_variance", "log_evidence", "predictive")
 PLANTED = [
@@ -37,7 +39,7 @@ def with_moments(family, error=0.0):
     right, name = closedform_derivation(family), family.parameters[0]
 
     def moments(values):
-        return distribution(marginals(family.update(values)[0])[name], name).moments()
+        return distribution(family.marginals(family.update(values)[0])[name], name).moments()
 
     def mean(**values):
         mean, variance = moments(values)
@@ -53,41 +55,35 @@ def with_moments(family, error=0.0):
 
 def examine(name, inputs, plant):
     counts, scores = Counter(examples=1), defaultdict(list)
-    options, family = Options(routes=("mcmc", "bridge")), FAMILIES[name]
-    case = judging.case_for(with_moments(family), inputs, "sampled", options)
-    with judging.quietly():
+    options, derivation = Options(routes=("mcmc", "bridge")), with_moments(FAMILIES[name])
+    trial = SampledTrial(derivation, inputs, options)
+    with quietly():
         try:
-            inference = sampled.first_inference(case)
-        except sampled.Unresolved:
+            examinations = {claim: trial.examine(Question(claim)) for claim in CLAIMS}
+        except Unavailable:
             return counts + Counter(unresolved=1), scores
-        for claim in CLAIMS:
-            found = sampled.comparisons(case, CHECKS[claim], inference, options)[0]
-            suspect = False
-            for each in found:
-                z = (each.gap / sampled.errors(each))[np.isfinite(sampled.errors(each))]
-                scores[each.route, claim] += z.tolist()
-                suspect |= not (np.abs(z) <= sampled.critical_value(found, options)).all()
-            if suspect:
+        for claim, found in examinations.items():
+            for score in chance.scores(found):
+                scores[score.route, claim].append(score.z)
+            if any(chance.scores(found, beyond=chance.critical_value(found, options.examples))):
                 counts["suspects"] += 1
-                finding = judging.judge(case, CHECKS[claim], "sampled", options)
-                if not isinstance(finding, str) and finding.failure:
+                if failure := trial.judge(Question(claim)).failure:
                     counts["false failures"] += 1
-                    print("False failure:", name, inputs, finding.failure, file=sys.stderr)
+                    print("False failure:", name, inputs, failure, file=sys.stderr)
         for route, claim in PLANTED if plant else ():
-            phase, only = "exact" if route == "exact" else "sampled", Options(routes=(route,))
-            right = judging.judge(case, CHECKS[claim], phase, only)
-            if not isinstance(right, str) and route in right.resolutions and not right.skipped:
-                wrong = replace(
-                    case, derivation=with_moments(family, 2 * right.resolutions[route][0])
-                )
-                if not np.isfinite(
-                    np.sum(*wrong.answer(claim).values()) if claim != "log_evidence" else 0
-                ):
-                    continue  # There is no sd to measure the error in.
-                wrong.memo["inference"] = inference
-                finding = judging.judge(wrong, CHECKS[claim], phase, only)
-                counts["planted", route] += 1
-                counts["caught", route] += not isinstance(finding, str) and bool(finding.failure)
+            alone = (Trial if route == "exact" else SampledTrial)(
+                derivation, inputs, Options(routes=(route,))
+            )
+            for resolution in alone.judge(Question(claim)).resolutions:
+                wrong = with_moments(FAMILIES[name], 2 * resolution.size).claims[claim]
+                answer = wrong(**alone.model.values)
+                if claim == "log_evidence" or np.isfinite(
+                    np.sum(*answer.values())
+                ):  # It has an sd.
+                    counts["planted", route] += 1
+                    counts["caught", route] += bool(
+                        alone.judge(Question(claim, None, wrong)).failure
+                    )
     return counts, scores
 
 

@@ -12,7 +12,6 @@ import tempfile
 import time
 import warnings
 from dataclasses import replace
-from itertools import product
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -45,12 +44,14 @@ def examples(*families):
     import pymc as pm
 
     from validation.catalogue import FAMILIES
+    from validation.claims import CLAIMS
     from validation.derivation.loader import load
     from validation.inputs import arguments
     from validation.parallel import spreading
-    from validation.search import judging, sampled
     from validation.search.examples import generate, least_symmetric_first
     from validation.search.options import Options
+    from validation.search.trials import Question, SampledTrial, Trial
+    from validation.supervision import quietly
 
     def usual_regression(X, y, m, V, a, b):
         sigma2 = pm.InverseGamma("sigma2", a, b)
@@ -67,28 +68,32 @@ def examples(*families):
         derivation, claims = load(source), ["posterior", "log_evidence", "predictive"]
         derivation = replace(derivation, is_closedform=False)  # As a user's file would be checked.
         found = least_symmetric_first(generate(derivation, derivation.inputs, 77, 100)[0])[:20]
-        judging.examine(derivation, found[0].inputs, claims, "sampled", Options())
+        SampledTrial(derivation, found[0].inputs, Options()).outcome(claims)
         with spreading():
             start = time.perf_counter()
-            for example, phase in product(found, ("exact", "sampled")):
-                judging.examine(derivation, example.inputs, claims, phase, Options())
+            for example in found:
+                exact = Trial(derivation, example.inputs, Options()).outcome(claims)
+                SampledTrial(derivation, example.inputs, Options(), exact.findings).outcome(claims)
             ours = (time.perf_counter() - start) / len(found)
         model = written or derivation.own_model or derivation.family.twin
         seconds, errors = [], []
         for seed, example in enumerate([found[0], *found[:3]]):  # The first call fills the cache.
-            case = judging.case_for(derivation, example.inputs, "sampled", Options())
+            trial = SampledTrial(derivation, example.inputs, Options())
             start = time.perf_counter()
             with pm.Model():
-                model(**arguments(model, "model", case.values))
+                model(**arguments(model, "model", trial.model.values))
                 trace = pm.sample(1000, chains=4, progressbar=False, random_seed=seed)
             seconds.append(time.perf_counter() - start)
             # The error is that of P(first element ≤ its median), which always exists.
-            name = next(iter(case.parameters))
-            margin = next(case.posterior()[name].margins(np.array([0.5])))
+            name = trial.model.parameters[0]
+            marginals = CLAIMS["posterior"].marginals(
+                trial.answer(Question("posterior")), trial.exact
+            )
+            margin = next(marginals[name].margins(np.array([0.5])))
             draws = trace.posterior[name].to_numpy()
             theirs = margin.of(draws.reshape(4000, *draws.shape[2:])) <= margin.quantiles
-            with judging.quietly():
-                points = sampled.first_inference(case).weighted
+            with quietly():
+                points = trial.inference.weighted
             below = margin.of(points.points[name]) <= margin.quantiles
             errors.append([points.estimator.weights @ below - 0.5, theirs.mean() - 0.5])
         usual, rmse = np.mean(seconds[1:]), np.sqrt(np.mean(np.square(errors), axis=0))

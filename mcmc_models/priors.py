@@ -100,6 +100,24 @@ class Whitened(Transform):
         return pt.log(pt.diagonal(pt.linalg.cholesky(inputs[-1]))).sum()
 
 
+class WhitenedRows(Transform):
+    """The same for a matrix normal, whose last input is the root of its columns' covariance."""
+
+    name = "whitened"
+
+    def __init__(self, centre: Tensor) -> None:
+        self.centre = centre
+
+    def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return self.centre + pt.dot(value, inputs[-1].T)
+
+    def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return solve_lower(inputs[-1], (value - self.centre).T).T
+
+    def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return value.shape[0] * pt.log(pt.diagonal(inputs[-1])).sum()
+
+
 def _grid(matrix: Tensor) -> tuple[Tensor, Tensor]:
     index = pt.arange(matrix.shape[-1])
     return index[:, None], index[None, :]

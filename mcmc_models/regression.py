@@ -3,7 +3,7 @@
 import pymc as pm
 import pytensor.tensor as pt
 
-from mcmc_models.priors import Tensor, covariance, variance
+from mcmc_models.priors import Tensor, WhitenedRows, covariance, variance
 
 
 def regression_known_noise(X: Tensor, y: Tensor, m: Tensor, V: Tensor, sigma2: Tensor) -> None:
@@ -39,5 +39,7 @@ def multivariate_regression(
 ) -> None:
     """Sigma ~ IW(nu, Lambda); B ~ MN(M, V, Sigma); rows of Y ~ N(x B, Sigma)."""
     Sigma = covariance(nu, Lambda)
-    B = pm.MatrixNormal("B", M, rowcov=V, colcov=Sigma)
+    # Any centre gives the same model. One near the data's fit makes it easy to sample.
+    fit = M + pt.linalg.solve(X.T @ X + pt.eye(X.shape[1]), X.T @ (Y - X @ M))
+    B = pm.MatrixNormal("B", M, rowcov=V, colcov=Sigma, default_transform=WhitenedRows(fit))
     pm.MvNormal("Y", pt.dot(X, B), Sigma, observed=Y)

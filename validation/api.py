@@ -13,6 +13,20 @@ from validation.runner import Progress, Spread, in_turn, run
 from validation.search.options import Options
 
 
+class Report(Result):
+    """A result that shows itself, in a terminal or a notebook."""
+
+    def __repr__(self) -> str:
+        from validation.report.terminal import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from validation.report.terminal import as_html
+
+        return as_html(self)
+
+
 def verify(
     *sources: Source,
     seed: int | None = None,
@@ -23,7 +37,7 @@ def verify(
     workers: int = 1,
     scheduler: str | None = None,
     progress: Progress = lambda _: None,
-) -> Result:
+) -> Report:
     """Check each derivation, given as a path or a module. With none, check `closedform`.
 
     A fault in a derivation comes back as the verdict "error", and is not raised. Without a
@@ -41,7 +55,7 @@ def verify(
         else:  # A file to a worker, so that each model is compiled in one process only.
             progress(f"Checking {len(sources)} derivations in {workers} processes")
             results = list(spread(_verify, ((source, options) for source in sources)))
-    return Result(tuple(results), options.seed)
+    return Report(tuple(results), options.seed)
 
 
 def _verify(

@@ -3,11 +3,17 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
+from functools import cache, wraps
 from importlib import import_module
 from itertools import dropwhile, takewhile
 from typing import Any
 
+import numpy as np
+
 import closedform as cf
+from validation.errors import InputError
+from validation.inputs import digest
+from validation.results import Inputs
 from validation.strategies import (
     counts,
     datasets,
@@ -21,7 +27,7 @@ from validation.strategies import (
 from validation.strategies.blocks import Strategy
 from validation.strategies.families import categories, regressions, rows, scalars, successes
 
-COUNTS = ("trials", "trials_new")  # Whole numbers, as discrete observations are too.
+_COUNTS = ("trials", "trials_new")  # Whole numbers, as discrete observations are too.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +55,11 @@ class Family:
         return tuple(field.name for field in fields(self.closed_form) if field.init)
 
     @property
+    def locations(self) -> tuple[str, ...]:
+        """The fixed values that move with the data."""
+        return tuple(name for name in self.fixed if name in ("m", "M", "mu"))
+
+    @property
     def definition(self) -> str:
         """The model, from the first indented block of the class's docstring."""
         lines = inspect.cleandoc(self.closed_form.__doc__).splitlines()
@@ -64,8 +75,47 @@ class Family:
         taken = self.closed_form.update.__annotations__  # Totals that the data imply are not.
         return prior.update_with_evidence(**{z: inputs[z] for z in self.data if z in taken})
 
+    def marginals(self, posterior: Any) -> dict[str, Any]:
+        found = posterior.marginals()
+        return found | {"tau": posterior.tau_marginal()} if "sigma2" in found else found
+
+    def conform(self, inputs: Inputs) -> Inputs:
+        """Give each value the family's type, and each covariate a new row if it has none."""
+        if missing := [name for name in (*self.data, *self.fixed) if name not in inputs]:
+            raise InputError(f"an example lacks {', '.join(missing)}, which {self.name} needs")
+        observed, *covariates = self.data
+        for name in covariates:
+            last = np.array(inputs[name], ndmin=1)[-1:]
+            if last.ndim == 2:  # A copy of a row would hide a formula that uses the wrong one.
+                last = last + np.random.default_rng(digest(inputs)).normal(size=last.shape).round(1)
+            inputs.setdefault(f"{name}_new", last)
+        whole = {*_COUNTS, observed} if self.discrete else set(_COUNTS)
+        for name in (*self.data, *self.fixed, *(f"{z}_new" for z in covariates)):
+            value = np.array(inputs[name], dtype=float, ndmin=name not in self.fixed)
+            if name in whole and (value == value.round()).all():
+                inputs[name] = value.astype(np.int64)
+            else:
+                inputs[name] = value if value.ndim else float(value)
+        return inputs
+
     def predictive(self, posterior: Any, inputs: Mapping[str, Any]) -> Any:
         return posterior.predictive(*(inputs[f"{name}_new"] for name in self.data[1:]))
+
+
+@cache
+def with_precision(model: Callable[..., Any]) -> Callable[..., None]:
+    """Any model that has the parameter ``sigma2``, and no ``tau`` of its own, gains 1/sigma2."""
+
+    @wraps(model)
+    def declare(**inputs: Any) -> None:
+        import pymc as pm
+
+        model(**inputs)
+        built = pm.modelcontext(None)
+        if "sigma2" in [rv.name for rv in built.free_RVs] and "tau" not in built.named_vars:
+            pm.Deterministic("tau", 1 / built["sigma2"])
+
+    return declare
 
 
 def _named(name: str) -> Family:

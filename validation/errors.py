@@ -1,11 +1,34 @@
-"""The one error that means "the call or the file is at fault", and is shown without a traceback."""
+"""What can stand in the way of a comparison. Each leads to another verdict."""
 
 import os
 from traceback import extract_tb
+from typing import Literal
+
+type Reason = Literal["wrong", "raised", "nan", "precision", "hung"]
 
 
 class InputError(ValueError):
     """Something that the caller gave cannot be used. The message names the cause."""
+
+
+class Broken(Exception):
+    """A claim fails before any number is compared: it raised, say, or has the wrong shape."""
+
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+class Undefined(Exception):
+    """The model shows that what a claim describes does not exist on this example."""
+
+
+class Unavailable(Exception):
+    """A route has no value that can be trusted on this example. The message says why."""
+
+
+class SeveralModes(Unavailable):
+    """The chains disagree, as they do when some have found a mode that the others missed."""
 
 
 def describe(error: BaseException, function: object) -> str:

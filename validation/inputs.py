@@ -87,3 +87,28 @@ def unknown(kind: str, name: object, known: Collection[str]) -> str:
     close = get_close_matches(str(name).lower(), lowered, n=1)
     guess = f" Did you mean {lowered[close[0]]!r}?" if close else ""
     return f"the unknown {kind} {name!r}.{guess} The choices are: {', '.join(known)}"
+
+
+def nudge(values: Mapping[str, Any], size: float, seed: int) -> dict[str, Any]:
+    """Change every float by up to the share ``size``. Equal ones stay equal, so symmetries hold."""
+
+    def moved(value: Any) -> Any:
+        if (array := np.asarray(value)).dtype.kind != "f":
+            return value
+        bits = np.array(array, ndmin=1, dtype=float).view(np.uint64) + np.uint64(seed)
+        for _ in range(2):
+            bits = (bits ^ bits >> np.uint64(29)) * np.uint64(0x9E3779B97F4A7C15)
+        result = array * (1 + size * (bits / 2.0**64).reshape(array.shape))
+        return result if result.ndim else float(result)
+
+    return {name: moved(value) for name, value in values.items()}
+
+
+def ranges(examples: Collection[Inputs]) -> dict[str, tuple[float, float]]:
+    """The least and the greatest number that each name has in any of the examples."""
+    found: dict[str, tuple[float, float]] = {}
+    for name, value in (pair for example in examples for pair in example.items()):
+        if np.size(value):
+            ends = [np.min(value).item(), np.max(value).item(), *found.get(name, ())]
+            found[name] = min(ends), max(ends)
+    return found

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from validation.errors import Reason
+
 type Verdict = Literal["pass", "fail", "error", "inconclusive"]
-type Reason = Literal["wrong", "raised", "nan", "precision"]
 type Inputs = dict[str, Any]  # One example: data and fixed values, as numbers and arrays.
 
 ROUTES = ("exact", "mcmc", "bridge")
@@ -38,6 +39,27 @@ class Row:
         return sampled.value if self.exact is None and sampled else self.exact
 
 
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A claim as a function of one number, beside the reference."""
+
+    x_label: str
+    y_label: str
+    x: Any
+    claimed: Any
+    exact: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Marginal:
+    """One number's draws, by chain and draw, and its quantiles at the levels that plots use."""
+
+    label: str
+    draws: Any
+    exact: Any = None
+    claimed: Any = None
+
+
 @dataclass(frozen=True)
 class Counterexample:
     """The first of the ``rows`` decided the verdict. A claim that raised has none."""
@@ -47,17 +69,19 @@ class Counterexample:
     route: str | None = None
     digits_lost: int | None = None
     printed: str = ""
+    picture: Curve | Marginal | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
 class Route:
     """The smallest difference that a route would have seen on every one of its ``examples``,
-    and on the best of them."""
+    and on the best of them. If it settled only some parts of the claim, ``parts`` names them."""
 
     resolution: float
     finest: float
     unit: str
     examples: int
+    parts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -89,6 +113,16 @@ class Exhibit:
         return from_dict({"posterior": dict(self.draws)})
 
 
+@dataclass(frozen=True, eq=False)
+class Overlay:
+    """What the claims say on the exhibit, kept so that a plot need not run them again."""
+
+    quantiles: Mapping[str, Any] = field(default_factory=dict)  # By each number's label.
+    log_evidence: float | None = None
+    band: Any = None  # Predictive quantiles, by level and by row of the data.
+    exact_log_evidence: float | None = None
+
+
 @dataclass(frozen=True)
 class DerivationResult:
     source: str
@@ -99,8 +133,11 @@ class DerivationResult:
     sampled: int = 0  # Examples whose chains and bridge could be trusted.
     unresolved: int = 0  # Examples whose chains or bridge could not.
     error: str | None = None
+    unchecked: tuple[str, ...] = ()  # Public functions of the file that never ran.
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # Of settled examples.
     exhibit: Exhibit | None = field(default=None, repr=False, compare=False)
-    derivation: Any = field(default=None, repr=False, compare=False)  # For plots of its claims.
+    overlay: Overlay = field(default_factory=Overlay, repr=False, compare=False)
+    derivation: Any = field(default=None, repr=False, compare=False)  # For plots of its model.
 
     def to_arviz(self) -> Any:
         """Return the exhibit's draws as ArviZ's ``DataTree``."""
@@ -109,7 +146,7 @@ class DerivationResult:
         return self.exhibit.to_arviz()
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Result:
     derivations: tuple[DerivationResult, ...]
     seed: int
@@ -121,13 +158,3 @@ class Result:
     def __bool__(self) -> bool:
         """Only a pass is true, so that ``assert verify(...)`` means what it says."""
         return self.verdict == "pass"
-
-    def __repr__(self) -> str:
-        from validation.report.terminal import as_text
-
-        return as_text(self)
-
-    def _repr_html_(self) -> str:
-        from validation.report.terminal import as_html
-
-        return as_html(self)

@@ -2,30 +2,45 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
-from validation.claims import CHECKS
 from validation.derivation.definition import Derivation
 from validation.errors import InputError
-from validation.inputs import unknown
-from validation.results import ClaimResult, DerivationResult, Exhibit, Inputs, worst
-from validation.search import judging
-from validation.search.counterexample import minimise, present
+from validation.explain.counterexample import minimise, present
+from validation.explain.hints import hint
+from validation.explain.overlay import overlay
+from validation.inputs import ranges, unknown
+from validation.judge.finding import Failure, Finding
+from validation.judge.tally import Tally
+from validation.results import (
+    ClaimResult,
+    DerivationResult,
+    Exhibit,
+    Inputs,
+    Overlay,
+    worst,
+)
 from validation.search.examples import Example, generate, least_symmetric_first
-from validation.search.findings import Failure, Tally
-from validation.search.hints import hint
 from validation.search.memory import Memory
 from validation.search.options import USUALLY_SAMPLED, Options
-from validation.search.preflight import is_possible, per_row, preflight
-from validation.strategies.stress import stressed
+from validation.search.preflight import preflight
+from validation.search.stress import stress_examples
+from validation.search.trials import Outcome, SampledTrial, StressTrial, Trial
+from validation.supervision import quietly
 
 type Progress = Callable[[str], None]
 type Spread = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator[Any]]
 
 _ENOUGH = 10  # Examples that must settle each part of a claim, in a run of 20 or more.
+_PATIENCE = (
+    3  # Untrusted samples, of examples that are settled anyway, after which no more are drawn.
+)
+_SLOW = (
+    0.1  # Seconds for one call of a claim. Ten times the rows may take a thousand times as long.
+)
 
 
 def in_turn(function: Callable[..., Any], calls: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
@@ -40,7 +55,7 @@ def run(
     spread: Spread = in_turn,
 ) -> DerivationResult:
     """Verify a derivation on generated examples. ``spread`` may hand them to other processes."""
-    with judging.quietly():
+    with quietly():
         memory = Memory(derivation)
         progress(f"{derivation.source}: generating examples")
         given = [*derivation.pinned, *(memory.recall() if options.replay else ())]
@@ -48,8 +63,8 @@ def run(
         generated, tried = generate(derivation, derivation.inputs, options.seed, options.examples)
         needed = min(_ENOUGH, ceil(options.examples / 2), max(tried, 1))
         result = _Run(derivation, options, examples + generated, needed, progress, spread).finish()
-        failures = (claim.counterexample for claim in result.claims)
-        ordinary = [found.inputs for found in failures if found and not found.digits_lost]
+        failures = (claim for claim in result.claims if claim.reason not in ("precision", "hung"))
+        ordinary = [claim.counterexample.inputs for claim in failures if claim.counterexample]
         memory.keep(ordinary, forget_others=not options.claims)
         return result
 
@@ -57,10 +72,17 @@ def run(
 def run_on(
     derivation: Derivation, inputs: Inputs, options: Options, progress: Progress = lambda _: None
 ) -> DerivationResult:
-    """Verify a derivation on one given example, such as a user's data."""
-    with judging.quietly():
+    """Verify a derivation on one given example, such as a user's data. The draws are what was
+    asked for, so there is no pass without them."""
+    with quietly():
         examples = [Example(e) for e in [derivation.admit(inputs)] if e is not None]
-        return _Run(derivation, options, examples, 1, progress, in_turn).finish()
+        return _Run(derivation, options, examples, 1, progress, in_turn, needs_draws=True).finish()
+
+
+class _Failed(NamedTuple):
+    trial: Trial
+    example: Example
+    failure: Failure
 
 
 @dataclass
@@ -71,11 +93,15 @@ class _Run:
     needed: int
     progress: Progress
     spread: Spread
+    needs_draws: bool = False
     tallies: dict[str, Tally] = field(default_factory=dict)
-    failed_in: dict[str, str] = field(default_factory=dict)
-    doubts: Counter[str] = field(default_factory=Counter)
+    failed: dict[str, _Failed] = field(default_factory=dict)
+    stressed: Counter[str] = field(default_factory=Counter)
+    reached: list[Inputs] = field(default_factory=list)  # Stress examples that settled every claim.
+    idle: set[str] = field(default_factory=set)
     exhibit: Exhibit | None = None
     sampled: int = 0
+    doubts: list[str] = field(default_factory=list)  # One for each example with untrusted draws.
 
     def finish(self) -> DerivationResult:
         derivation, options = self.derivation, self.options
@@ -83,6 +109,7 @@ class _Run:
             if name not in derivation.claims:
                 raise InputError(f"--claim names {unknown('claim', name, derivation.claims)}")
         self.tallies = {name: Tally() for name in options.claims or derivation.claims}
+        self.idle = set(derivation.usage.functions)
         if self.examples:
             preflight(derivation, list(self.tallies), self.examples)
             if "exact" in options.routes:
@@ -95,153 +122,173 @@ class _Run:
         return DerivationResult(
             derivation.source,
             worst(claim.verdict for claim in claims),
-            derivation.description,
-            claims,
-            len(self.examples),
-            self.sampled,
-            self.doubts.total(),
+            model=derivation.description,
+            claims=claims,
+            examples=len(self.examples),
+            sampled=self.sampled,
+            unresolved=len(self.doubts),
+            unchecked=tuple(name for name in derivation.usage.idle() if name in self.idle),
+            ranges=self._ranges(),
             exhibit=self.exhibit,
+            overlay=self._overlay(),
             derivation=derivation,
         )
 
+    @property
     def _standing(self) -> list[str]:
-        return [name for name, tally in self.tallies.items() if not tally.failure]
+        return [name for name in self.tallies if name not in self.failed]
 
-    def _examine(
-        self, phase: str, examples: list[Example]
-    ) -> Iterator[tuple[Example, judging.Outcome]]:
-        """Outcomes come back in order, so the result does not depend on who computed them."""
-        calls = (
-            (self.derivation, e.inputs, self._standing(), phase, self.options) for e in examples
-        )
-        if self._standing():
-            with closing(self.spread(judging.examine, calls)) as outcomes:  # type: ignore[type-var]
-                for example, outcome in zip(examples, outcomes, strict=True):
-                    yield example, outcome
-                    if not self._standing():
+    def _outcomes(self, trials: Iterable[Trial]) -> Iterator[Outcome]:
+        """They come back in order, so the result does not depend on who computed them."""
+        if self._standing:
+            calls = ((trial, self._standing) for trial in trials)
+            with closing(self.spread(_outcome, calls)) as outcomes:  # type: ignore[type-var]
+                for outcome in outcomes:
+                    self.idle &= set(outcome.idle)
+                    yield outcome
+                    if not self._standing:
                         return
 
-    def _record(self, phase: str, example: Example, outcome: judging.Outcome) -> None:
-        for name in self._standing() if not outcome.doubt else ():
-            finding, tally = outcome.findings[name], self.tallies[name]
-            if isinstance(finding, str):
-                tally.doubts[finding] += 1
-            else:
-                tally.add(example, finding)
-                self.failed_in[name] = phase
+    def _trial(self, kind: type[Trial], example: Example) -> Trial:
+        return kind(self.derivation, example.inputs, self.options)
+
+    def _note_failures(self, kind: type[Trial], index: int) -> None:
+        for name in self._standing:
+            if failure := self.tallies[name].findings[index].failure:
+                example = self.examples[index]
+                self.failed[name] = _Failed(self._trial(kind, example), example, failure)
 
     def _exact(self) -> None:
-        for done, (example, outcome) in enumerate(self._examine("exact", self.examples), 1):
-            self._record("exact", example, outcome)
-            self._report(f"exact route ({done} of {len(self.examples)})")
+        trials = (self._trial(Trial, example) for example in self.examples)
+        for index, outcome in enumerate(self._outcomes(trials)):
+            for name in self._standing:
+                self.tallies[name].add(index, outcome.findings[name])
+            self._note_failures(Trial, index)
+            self._report(f"exact route ({index + 1} of {len(self.examples)})")
 
     def _sample(self) -> None:
-        wanted, order = self.options.sampled, least_symmetric_first(self.examples)
-        if wanted is None:
-            # What the exact route left open goes first, and all of it is sampled.
-            left = set().union(*(self.tallies[name].open for name in self._standing()))
-            order.sort(key=lambda example: id(example) not in left)
+        places = {id(example): index for index, example in enumerate(self.examples)}
+        order = [places[id(example)] for example in least_symmetric_first(self.examples)]
+        left = set().union(*(self.tallies[name].open for name in self._standing))
+        if "exact" not in self.options.routes:
+            left = set(order)
+        wanted = self.options.sampled
+        order.sort(key=lambda index: index not in left)
+        if wanted is None:  # All that the exact route left open is sampled.
             wanted = max(USUALLY_SAMPLED, len(left))
-        if self._standing():
+        order = order[: 2 * wanted]
+        earlier = [
+            {
+                name: found
+                for name in self._standing
+                if (found := self.tallies[name].findings.get(i))
+            }
+            for i in order
+        ]
+        trials = (
+            replace(self._trial(SampledTrial, self.examples[index]), earlier=known)
+            for index, known in zip(order, earlier, strict=True)
+        )
+        if self._standing:
             self._report("compiling the model and sampling")
-        for example, outcome in self._examine("sampled", order[: 2 * wanted]):
-            self._record("sampled", example, outcome)
-            self.doubts.update(filter(None, [outcome.doubt]))
+        for index, outcome in zip(order, self._outcomes(trials), strict=False):
+            for name in self._standing:
+                self.tallies[name].add_sampled(index, outcome.findings[name])
+            self._note_failures(SampledTrial, index)
             self.exhibit = self.exhibit or outcome.exhibit
             self.sampled += not outcome.doubt
+            self.doubts += filter(None, [outcome.doubt])
             self._report(f"MCMC and bridge ({self.sampled} of {min(wanted, len(order))})")
-            if self.sampled == wanted:
+            hopeless = index not in left and len(self.doubts) >= _PATIENCE + self.sampled
+            if self.sampled == wanted or hopeless:
                 break
 
     def _stress(self) -> None:
         """Each claim here has passed on ordinary inputs. A gap that is steady under rounding is
         still wrong algebra, but only if no example shows the claim to be losing digits."""
-        derivation = self.derivation
-        strategy = derivation.stress_inputs
-        if strategy is None:
-            built_in = derivation.inputs is getattr(derivation.family, "inputs", None)
-            strategy = stressed(derivation.inputs, per_row(derivation, self.examples), built_in)
-        examples = generate(derivation, strategy, self.options.seed, self.options.examples)[0]
-        examples = [example for example in examples if is_possible(derivation, example)]
-        steady: dict[str, tuple[Example, Failure]] = {}
-        for done, (example, outcome) in enumerate(self._examine("stress", examples), 1):
-            self._report(f"stress ({done} of {len(examples)})")
-            for name in self._standing():
-                finding, tally = outcome.findings[name], self.tallies[name]
-                assert not isinstance(finding, str)
-                self.failed_in[name] = "stress"
-                if finding.failure and finding.failure.reason != "precision":
-                    steady.setdefault(name, (example, finding.failure))
-                elif finding.failure:
-                    tally.failure = example, finding.failure
-                else:
-                    tally.stressed += bool(finding.settled)
-        for name, failure in steady.items():
-            self.tallies[name].failure = self.tallies[name].failure or failure
+        steady: dict[str, _Failed] = {}
+        for examples in stress_examples(self.derivation, self.examples, self.options):
+            trials, slowest = [self._trial(StressTrial, e) for e in examples], 0.0
+            for done, outcome in enumerate(self._outcomes(map(replace, trials))):
+                slowest = max(slowest, outcome.seconds)
+                self._report(f"stress ({done + 1} of {len(examples)})")
+                if not any(outcome.findings[name].open for name in self._standing):
+                    self.reached.append(examples[done].inputs)
+                for name in self._standing:
+                    failure = outcome.findings[name].failure
+                    self.stressed[name] += bool(outcome.findings[name].settled)
+                    if failure and failure.reason != "hung":  # It may only be slow on long data.
+                        record = self.failed if failure.reason == "precision" else steady
+                        record.setdefault(name, _Failed(trials[done], examples[done], failure))
+            if slowest > _SLOW:
+                break
+        self.failed = steady | self.failed
 
     def _conclude(self, name: str) -> ClaimResult:
-        tally = self.tallies[name]
-        if tally.failure:
-            return self._explain(name, tally)
-        shortfall = self._shortfall(tally)
+        if name in self.failed:
+            return self._explain(name)
+        tally, shortfall = self.tallies[name], self._shortfall(name)
         return ClaimResult(
             name,
             "inconclusive" if shortfall else "pass",
-            tally.ordered_routes(),
-            len(tally.skipped),
-            tally.stressed,
+            tally.routes(),
+            tally.skipped,
+            stressed=self.stressed[name],
             message=shortfall,
         )
 
-    def _shortfall(self, tally: Tally) -> str | None:
-        if len(self.examples) < self.needed:
-            return (
-                f"`applies` accepted {len(self.examples)} examples, and a pass needs {self.needed}"
-            )
-        doubts = self.doubts + tally.doubts
-        cause = f"; most often {doubts.most_common(1)[0][0]}" if doubts else ""
-        settled, attempted = tally.fewest_settled(), self.sampled + self.doubts.total()
-        needed = min(self.needed, self.options.sampled or self.needed)
-        if not self.options.samples and 10 * len(tally.open) > len(self.examples):
-            return f"the exact route left {len(tally.open)} examples open, so it needs sampling"
-        if settled < needed:
-            if tally.skipped:
-                cause = f"; on {len(tally.skipped)} it does not exist, or its tails are too heavy"
-            return f"{settled} examples were resolved, and a pass needs {needed}{cause}"
-        if tally.disputed:
-            return f"it looks wrong on {tally.disputed} examples, whose reruns could not be trusted"
-        if 2 * doubts.total() > attempted:
-            return f"{doubts.total()} of {attempted} sampled examples were unresolved{cause}"
-        if self.options.profile == "stress" and tally.stressed < self.needed:
-            return f"only {tally.stressed} stress examples had an exact reference"
+    def _shortfall(self, name: str) -> str | None:
+        if (count := len(self.examples)) < self.needed:
+            return f"`applies` accepted {count} examples, and a pass needs {self.needed}"
+        if found := self.tallies[name].shortfall(min(self.needed, self.options.sampled or count)):
+            return found
+        if self.needs_draws and self.doubts:
+            return f"the draws could not be trusted: {self.doubts[0]}"
+        if self.options.profile == "stress" and self.stressed[name] < self.needed:
+            return f"only {self.stressed[name]} stress examples had an exact reference"
         return None
 
-    def _explain(self, name: str, tally: Tally) -> ClaimResult:
-        assert tally.failure is not None
+    def _explain(self, name: str) -> ClaimResult:
+        tally, (trial, example, failure) = self.tallies[name], self.failed[name]
         self._report(f"shrinking the counterexample to {name}")
-        derivation, options = self.derivation, self.options
-        check, phase = CHECKS[name], self.failed_in[name]
-        case, failure = minimise(derivation, check, *tally.failure, phase, options)
-        counterexample = present(case, check, failure, options)
-        if "inference" in case.memo:
-            from validation.search import sampled
-
-            with suppress(sampled.Unresolved):
-                shown = sampled.exhibit(case)
-                self.sampled = max(self.sampled, 1)
-                if name == next(n for n, t in self.tallies.items() if t.failure):
-                    self.exhibit = shown
-        explainable = phase != "stress" and self.examples[-1].batch
+        trial, failure = minimise(trial, name, example, failure)
+        counterexample, exhibit = present(trial, name, failure)
+        if exhibit:
+            self.sampled = max(self.sampled, 1)
+            if name == next(each for each in self.tallies if each in self.failed):
+                self.exhibit = exhibit
+        ordinary = not isinstance(trial, StressTrial) and failure.reason != "hung"
         return ClaimResult(
             name,
             "fail",
-            tally.ordered_routes(),
-            len(tally.skipped),
+            tally.routes(),
+            tally.skipped,
             reason=failure.reason,
             message=failure.message,
             counterexample=counterexample,
-            hint=hint(case, check, failure.part, phase, options) if explainable else None,
+            hint=hint(trial, name, failure.part) if ordinary and self.examples[-1].batch else None,
         )
+
+    def _ranges(self) -> dict[str, tuple[float, float]]:
+        """Over the examples that settled every claim that stands."""
+        tallies = [self.tallies[name] for name in self._standing]
+        settled = [
+            example.inputs
+            for index, example in enumerate(self.examples)
+            if tallies and all(not t.findings.get(index, Finding()).open for t in tallies)
+        ]
+        return ranges([self.derivation.model(e).values for e in (*settled, *self.reached)])
+
+    def _overlay(self) -> Overlay:
+        if self.exhibit is None or self.derivation.is_closedform:
+            return Overlay()
+        hung = [name for name, each in self.failed.items() if each.failure.reason == "hung"]
+        trial = Trial(self.derivation, self.exhibit.inputs, self.options)
+        return overlay(trial, [name for name in self.tallies if name not in hung])
 
     def _report(self, stage: str) -> None:
         self.progress(f"{self.derivation.source}: {stage}")
+
+
+def _outcome(trial: Trial, claims: list[str]) -> Outcome:
+    return trial.outcome(claims)

@@ -1,17 +1,17 @@
 """The harness's sampler on one data set, for a sampled answer to set beside an analytic one."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from validation.derivation.definition import fit_to_family
+from validation.catalogue import with_precision
 from validation.derivation.loader import find_family
-from validation.derivation.model import model_for
-from validation.errors import InputError
-from validation.inputs import normalise, with_sizes
-from validation.model.backend.normalisation import doubts
-from validation.model.inference import Unresolved, infer
+from validation.errors import InputError, Unavailable
+from validation.inputs import normalise
+from validation.model.example import Model
+from validation.reference.inference import infer
 from validation.results import Exhibit
-from validation.search.judging import quietly
+from validation.supervision import quietly
 
 
 def sample(
@@ -30,18 +30,17 @@ def sample(
     """
     if not 50 <= draws <= 1_000_000:
         raise InputError(f"draws must be from 50 to 1,000,000, got {draws!r}")
-    values = normalise(inputs)
+    values, family = normalise(inputs), None
     if isinstance(model, str):
         family = find_family(model)
-        model, values, normalised = family.twin, fit_to_family(family, values), True
+        model, values = family.twin, family.conform(values)
     with quietly():
-        sized = with_sizes(values)
-        density = model_for(model, sized).density(sized)
-        if not normalised and (found := doubts(density.graphs.model)):
+        built = Model(partial(with_precision, model), values, outline=family)
+        if not normalised and (found := built.doubts()):
             raise InputError(
                 f"{'; '.join(found)}. If the model is normalised, pass normalised=True"
             )
         try:
-            return infer(density, seed, draws=draws).exhibit(values)
-        except Unresolved as doubt:
+            return infer(built.density, seed, draws=draws).exhibit(values)
+        except Unavailable as doubt:
             raise InputError(f"these inputs gave no draws that can be trusted: {doubt}") from None

@@ -8,9 +8,9 @@ from scipy.stats import invgamma, invwishart, multivariate_normal, norm
 
 import mcmc_models
 from validation.catalogue import FAMILIES
-from validation.claims.case import Case
 from validation.derivation.builtin import closedform_derivation
 from validation.inputs import arguments
+from validation.model.density import take
 from validation.search.examples import generate
 
 
@@ -75,20 +75,22 @@ JOINTS = {
 
 
 @pytest.fixture(params=FAMILIES)
-def cases(request):
+def models(request):
     derivation = closedform_derivation(FAMILIES[request.param])
     examples, _ = generate(derivation, derivation.inputs, seed=0, wanted=25)
-    return [Case.of(derivation, example.inputs, seed=0) for example in examples]
+    return [derivation.model(example.inputs) for example in examples]
 
 
-def test_log_density_is_scipys(cases):
-    joint = JOINTS[cases[0].derivation.family.name]
-    for case in cases:
-        expected = [joint(**arguments(joint, "", case.inputs | case.point(i))) for i in range(4)]
-        np.testing.assert_allclose(case.density.joint(case.probes), expected, 1e-10, 1e-10)
+def test_log_density_is_scipys(models):
+    joint = JOINTS[models[0].outline.name]
+    for model in models:
+        expected = [
+            joint(**arguments(joint, "", model.inputs | take(model.probes, i))) for i in range(4)
+        ]
+        np.testing.assert_allclose(model.density.joint(model.probes), expected, 1e-10, 1e-10)
 
 
-def test_sampler_sees_the_same_density_with_its_jacobian(cases):
+def test_sampler_sees_the_same_density_with_its_jacobian(models):
     def free(name, values):
         if name == "Sigma":
             return values[:, *np.tril_indices(values.shape[-1])]
@@ -96,14 +98,14 @@ def test_sampler_sees_the_same_density_with_its_jacobian(cases):
             values[:, :-1] if name == "p" and values.ndim == 2 else values.reshape(len(values), -1)
         )
 
-    for case in cases:
-        density = case.density
-        x = density.unconstrain(case.probes)[:1]
+    for model in models:
+        density = model.density
+        x = density.unconstrain(model.probes)[:1]
         up, down = (
             np.hstack([free(*item) for item in density.constrain(x + h * np.eye(x.size)).items()])
             for h in (1e-5, -1e-5)
         )
-        expected = density.joint(case.probes)[0] + np.linalg.slogdet((up - down) / 2e-5)[1]
+        expected = density.joint(model.probes)[0] + np.linalg.slogdet((up - down) / 2e-5)[1]
         assert density.logp(x)[0] == pytest.approx(expected, abs=1e-6)
 
 

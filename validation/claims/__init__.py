@@ -1,17 +1,29 @@
-"""One check for each claim. A check compares, on one example; it gives no verdict."""
+"""One file for each kind of claim, which says everything about it. A claim gives no verdict."""
 
-from validation.claims import densities, marginals, mode, moments, predictive
-from validation.claims.comparison import Check
+from validation.claims.base import Claim
+from validation.claims.bayes_factor import LogBayesFactor
+from validation.claims.conditionals import Conditionals
+from validation.claims.evidence import LogEvidence
+from validation.claims.hyperparameters import Hyperparameters
+from validation.claims.joint_density import JointDensity
+from validation.claims.mode import Mode
+from validation.claims.moments import Mean, Variance
+from validation.claims.posterior import Posterior
+from validation.claims.predictive import Predictive, PredictiveDensity
 
-CHECKS: dict[str, Check] = {
-    "posterior": marginals.Posterior("posterior"),
-    "posterior_hyperparameters": marginals.Hyperparameters("posterior_hyperparameters"),
-    "posterior_mean": moments.Moment("posterior_mean"),
-    "posterior_variance": moments.Moment("posterior_variance"),
-    "posterior_mode": mode.Mode("posterior_mode"),
-    "posterior_logpdf": densities.JointDensity("posterior_logpdf"),
-    "conditionals": densities.Conditionals("conditionals"),
-    "log_evidence": densities.Evidence("log_evidence"),
-    "predictive": predictive.PredictiveDistribution("predictive"),
-    "predictive_logpdf": predictive.PredictiveDensity("predictive_logpdf"),
+CLAIMS: dict[str, Claim] = {
+    claim.name: claim
+    for claim in (
+        Posterior(),
+        Hyperparameters(),
+        Mean(),
+        Variance(),
+        Mode(),
+        JointDensity(),
+        Conditionals(),
+        LogEvidence(),
+        LogBayesFactor(),
+        Predictive(),
+        PredictiveDensity(),
+    )
 }

@@ -1,95 +1,57 @@
-"""What a check produces: claimed numbers beside reference ones."""
+"""What a claim produces: its own numbers beside a reference's."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from validation.results import Reason, Row
-
-if TYPE_CHECKING:
-    from validation.claims.case import Case
-    from validation.model.inference import Inference
-
-NEGLIGIBLE = -500.0  # A log density below this may have underflowed in a right formula.
+from validation.reference.estimate import Estimate
 
 
-class Broken(Exception):
-    """The claim fails before any number is compared: it raised, say, or has the wrong shape."""
-
-    def __init__(self, reason: Reason, message: str) -> None:
-        super().__init__(message)
-        self.reason = reason
-
-
-class Unprobed(Exception):
-    """No usable points of the model were found, so the example is left open."""
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Comparison:
-    """Numbers of one kind, for one ``part`` of a claim (a parameter, usually).
+    """Each column is one quantity, and its rows are the points at which it was probed."""
 
-    A sampled reference has a standard ``error``, which is infinite where it cannot be trusted.
-    An exact one has none, and ``magnitude`` is the size of the terms that were subtracted for it.
-    """
-
-    part: str
-    label: Callable[[int], str]
+    label: Callable[[int, int], str]
     claimed: np.ndarray
-    reference: np.ndarray
+    reference: Estimate
     unit: str = "nats"
     scale: Any = 1.0  # The size of one unit.
-    route: str = "exact"
-    error: np.ndarray | None = None
-    magnitude: float = 0.0
+    remote: Any = False  # Entries far from the bulk: they show a gross fault, and settle nothing.
     settles: bool = True  # False if agreement leaves something open, such as the normaliser.
-    rival: str | None = (
-        None  # The reference comes from this other claim, which may be the wrong one.
-    )
+
+    @classmethod
+    def of_numbers(
+        cls, label: Callable[[int], str], claimed: np.ndarray, reference: Estimate, **details: Any
+    ) -> "Comparison":
+        """For quantities that have one value each."""
+        return cls(lambda _, column: label(column), claimed[None], reference[None], **details)
 
     @cached_property
     def gap(self) -> np.ndarray:
         """claimed - reference, in units. It is 0 where both are the same infinity."""
-        return np.where(
-            self.claimed == self.reference, 0.0, (self.claimed - self.reference) / self.scale
-        )
+        value = self.reference.value
+        return np.where(self.claimed == value, 0.0, (self.claimed - value) / self.scale)
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        return ~np.isnan(self.reference.value)
 
 
 @dataclass(frozen=True)
-class Check:
-    name: str
+class Examination:
+    """All that one reference has to say of one answer. Each part is in one of the three."""
 
-    at_draws = False  # Whether the mcmc route is the exact one again, at points that NUTS drew.
+    route: str
+    comparisons: Mapping[str, list[Comparison]]
+    absent: frozenset[str] = frozenset()  # These do not exist on this example.
+    unavailable: Mapping[str, str] = field(default_factory=dict)  # With the reason for each.
 
-    def extras(self, case: "Case") -> list[str]:
-        """The arguments that the claim may ask for, beyond the inputs."""
-        return []
-
-    def parts(self, case: "Case") -> Iterable[str]:
-        """What must be settled for the claim to pass."""
-        return [""]
-
-    def exact(self, case: "Case") -> Iterable[Comparison]:
-        return ()
-
-    def sampled(self, case: "Case", inference: "Inference") -> Iterable[Comparison]:
-        return ()
-
-    def mass(self, case: "Case", count: int) -> dict[str, np.ndarray]:
-        """Values of some parameters where the claim puts its mass, to start chains from."""
-        return {}
-
-    def table(self, case: "Case", part: str, inference: "Inference | None") -> list[Row]:
-        """Rows that make a failure easier to read than the one that decided it."""
-        return []
-
-
-def element(name: str, shape: tuple[int, ...], index: int) -> str:
-    """Such as ``Sigma[0, 1]``, from a flat index."""
-    return f"{name}[{', '.join(map(str, np.unravel_index(index, shape)))}]" if shape else name
+    @property
+    def parts(self) -> frozenset[str]:
+        return frozenset({*self.comparisons, *self.absent, *self.unavailable})
 
 
 def show(value: Any) -> str:
@@ -98,5 +60,5 @@ def show(value: Any) -> str:
     return f"[{', '.join(map(show, array))}]" if array.ndim else f"{array.item():.6g}"
 
 
-def show_point(point: dict[str, Any]) -> str:
-    return ", ".join(f"{name} = {show(value)}" for name, value in point.items())
+def show_point(points: Mapping[str, np.ndarray], index: int) -> str:
+    return ", ".join(f"{name} = {show(values[index])}" for name, values in points.items())

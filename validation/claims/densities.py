@@ -1,126 +1,137 @@
-"""`log_evidence`, `posterior_logpdf` and `conditionals`."""
+"""A claimed distribution against a reference's density, at the points where either has mass."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from validation.claims import identity
-from validation.claims.case import Case, numbers
-from validation.claims.comparison import NEGLIGIBLE, Broken, Check, Comparison, show_point
+from validation.claims.comparison import Comparison, show, show_point
+from validation.distributions import Distribution, element
+from validation.errors import Unavailable
+from validation.model.density import Points
+from validation.model.probes import NEGLIGIBLE
+from validation.reference.base import Reference, Term
+from validation.reference.estimate import Estimate
 
-if TYPE_CHECKING:
-    from validation.model.inference import Inference
-
-
-class Evidence(Check):
-    def exact(self, case: Case) -> Iterator[Comparison]:
-        claimed = _evidence(case)
-        if (known := identity.log_evidence(case)) is not None:
-            yield Comparison("", _label, claimed, np.array([known]), magnitude=abs(known))
-        elif "posterior_logpdf" in case.derivation.claims:
-            with suppress(Broken):
-                joint, logpdf = _joint_and_claim(case)
-                best = joint.argmax()
-                implied = np.array([joint[best] - logpdf[best]])
-                if np.ptp(joint - logpdf) <= case.tolerance:
-                    yield Comparison(
-                        "",
-                        _label,
-                        claimed,
-                        implied,
-                        magnitude=abs(joint[best]),
-                        settles=False,
-                        rival="posterior_logpdf",
-                    )
-
-    def sampled(self, case: Case, inference: "Inference") -> Iterator[Comparison]:
-        found = inference.bridge
-        reference, error = np.array([[found.log_evidence], [found.standard_error]])
-        yield Comparison("", _label, _evidence(case), reference, route="bridge", error=error)
+_MOST_REMOTE = 24
 
 
-class AtParameters(Check):
-    """A claim that takes the parameters as arguments."""
+def beside_term(
+    claimed: Distribution,
+    term: Term,
+    given: Points,
+    reference: Reference,
+    rng: np.random.Generator,
+) -> Comparison:
+    """SciPy's own classes integrate to 1, so for them it is enough to be proportional: in the
+    bulk, in their far tails, and wherever else the model has mass. That spares a conditional its
+    integral. Any other class is settled only against a normalised density."""
+    (name,) = term.of
+    own, tails = claimed.typical(rng), claimed.extremes(jointly=not term.by_element)
+    typical = reference.typical(name)
+    remote = np.concatenate([claimed.outside(), reference.remote(name)[:_MOST_REMOTE]])
+    values = np.concatenate([own, typical, tails, remote])
+    kinds = np.repeat(np.arange(4), [len(own), len(typical), len(tails), len(remote)])[:, None]
+    near, from_claim = kinds < 2, kinds % 2 == 0
 
-    at_draws = True
+    def density(rows: slice, up_to_constant: bool) -> Estimate:
+        points = {key: np.repeat(v, len(values[rows]), axis=0) for key, v in given.items()}
+        asked = term._replace(up_to_constant=up_to_constant)
+        found = reference.log_density(asked, points | {name: values[rows]})
+        missing = [(0, len(values) - len(found.value)), (0, 0)]
+        return Estimate(
+            np.pad(found.value, missing, constant_values=np.nan), np.pad(found.error, missing)
+        )
 
-    def extras(self, case: Case) -> list[str]:
-        return [*case.parameters, *["tau"] * case.has_precision]
+    every, bulk = slice(None), slice(int(near.sum()))
+    attempts = [(every, False), (bulk, False), (every, True)]
+    proportional, theirs = _first(attempts[2 * (claimed.normalised and bool(given)) :], density)
+    ours = claimed.logpdf(values)
+    ours = ours if term.by_element else ours.sum(axis=1, keepdims=True)
+    # Where the model's own points have next to no mass, a right formula may underflow.
+    level = np.where(near & np.isfinite(theirs.value), theirs.value, -np.inf).max(axis=0)
+    size = 1 if term.by_element else values[0].size
+    matters = from_claim | (theirs.value > level - NEGLIGIBLE - 2 * size)
+    matters &= (ours != np.inf) & (near | ~np.isnan(ours))
+    unseen_tail = (from_claim & ~near & np.isnan(theirs.value) & (ours > -np.inf)).any()
+    where = f", given {show_point(given, 0)}" if given else ""
 
+    def point(row: int, column: int) -> str:
+        if term.by_element:
+            return f"{element(name, claimed.shape, column)} = {show(values[row].flat[column])}"
+        return f"{name} = {show(values[row])}"
 
-class JointDensity(AtParameters):
-    def exact(self, case: Case) -> Iterator[Comparison]:
-        joint, claimed = _joint_and_claim(case)
-        if (known := identity.log_evidence(case)) is not None:
-            yield from _normalised(case, known)
-            return
-
-        def label(i: int, j: int) -> str:
-            here, there = show_point(case.point(i)), show_point(case.point(j))
-            return f"log density at {here}, less that at {there}"
-
-        # A constant gap proves only proportionality, and leaves the normaliser to the bridge.
-        if (claimed > -np.inf).any() and (
-            shape := identity.proportional("", label, claimed, joint, False)
-        ):
-            yield shape
-        if "log_evidence" in case.derivation.claims:
-            with suppress(Broken):
-                if np.isfinite(rival := _evidence(case).item()):
-                    yield from _normalised(case, rival, settles=False, rival="log_evidence")
-
-    def sampled(self, case: Case, inference: "Inference") -> Iterator[Comparison]:
-        found = inference.bridge
-        error = np.full(len(_joint_and_claim(case)[0]), found.standard_error)
-        yield from _normalised(case, found.log_evidence, route="bridge", error=error)
-
-
-class Conditionals(AtParameters):
-    def parts(self, case: Case) -> Iterable[str]:
-        return case.conditionals(0)
-
-    def exact(self, case: Case) -> Iterator[Comparison]:
-        for index in range(2):
-            for key, claimed in case.conditionals(index).items():
-                free = case.on_free_scale(claimed)
-                if free and (found := identity.slice_through(case, key, free, index, given=True)):
-                    yield found
-                yield from claimed.symmetry()
-
-
-def _label(_: int) -> str:
-    return "log evidence"
-
-
-def _evidence(case: Case) -> np.ndarray:
-    return numbers(case.answer("log_evidence"), "log_evidence")
-
-
-def _joint_and_claim(case: Case) -> tuple[np.ndarray, np.ndarray]:
-    """Outside the model's support a formula need not hold, so it is not called there."""
-
-    def compute() -> tuple[np.ndarray, np.ndarray]:
-        joint = case.density.joint(case.probes)
-        claimed = np.where(np.isfinite(joint), 0.0, -np.inf)
-        for i in np.flatnonzero(np.isfinite(joint)):
-            result = case.call("posterior_logpdf", **case.point(int(i)))
-            claimed[i] = numbers(result, "posterior_logpdf").item()
-        return np.where(np.isfinite(joint), joint, -np.inf), claimed
-
-    return case.once("posterior_logpdf", compute)
+    return log_densities(
+        point,
+        ours,
+        Estimate(np.where(matters, theirs.value, np.nan), theirs.error),
+        remote=~near | ~(matters | np.isnan(theirs.value)),
+        proportional=proportional,
+        settles=not proportional or (claimed.normalised and not unseen_tail),
+        where=where,
+    )
 
 
-def _normalised(case: Case, log_evidence: float, **details: Any) -> Iterator[Comparison]:
-    joint, claimed = _joint_and_claim(case)
-    moot = np.maximum(claimed, joint - log_evidence) < NEGLIGIBLE
-    if not moot.all():
-        yield Comparison(
-            "",
-            lambda i: f"log density at {show_point(case.point(i))}",
-            np.where(moot, 0, claimed),
-            np.where(moot, 0, joint - log_evidence),
-            magnitude=abs(log_evidence),
-            **details,
+def _first(
+    attempts: list[tuple[slice, bool]], density: Callable[[slice, bool], Estimate]
+) -> tuple[bool, Estimate]:
+    for rows, proportional in attempts[:-1]:
+        try:
+            return proportional, density(rows, proportional)
+        except Unavailable:
+            continue
+    return attempts[-1][1], density(*attempts[-1])
+
+
+def log_densities(
+    point: Callable[[int, int], str],
+    ours: np.ndarray,
+    theirs: Estimate,
+    *,
+    remote: np.ndarray,
+    proportional: bool,
+    settles: bool,
+    where: str = "",
+) -> Comparison:
+    """If only ``proportional``, compare the differences from the reference's best point."""
+    remote = np.broadcast_to(remote, ours.shape)
+    if not proportional:
+        return Comparison(
+            lambda row, column: f"log density at {point(row, column)}{where}",
+            ours,
+            theirs,
+            remote=remote,
+            settles=settles,
+        )
+    usable = np.isfinite(theirs.value) & ~remote
+    if not usable.any(axis=0).all():
+        raise Unavailable("the model has no density at any point that was tried")
+    preferred = np.where(
+        (usable & np.isfinite(ours)).any(axis=0), usable & np.isfinite(ours), usable
+    )
+    best = np.where(preferred, theirs.value, -np.inf).argmax(axis=0)
+    anchor = best, np.arange(len(best))
+    return Comparison(
+        lambda row, column: (
+            f"log density at {point(row, column)}, "
+            f"less that at {point(best[column], column)}{where}"
+        ),
+        ours - np.where(np.isfinite(ours[anchor]), ours[anchor], 0),
+        theirs.less(theirs[anchor]),
+        remote=remote | (np.arange(len(ours))[:, None] == best),
+        settles=settles,
+    )
+
+
+def symmetries(claimed: Distribution) -> Iterator[Comparison]:
+    """SciPy reads one triangle of a matrix, and would hide a mistake in the other."""
+    for field, matrix in claimed.matrices().items():
+        yield Comparison.of_numbers(
+            lambda i, field=field, shape=matrix.shape: (  # type: ignore[misc]
+                f"{claimed.name}: {element(field, shape, i)}, beside its mirror image"
+            ),
+            matrix.ravel(),
+            Estimate.exactly(matrix.T.ravel()),
+            unit="relative",
+            scale=np.sqrt(np.outer(matrix.diagonal(), matrix.diagonal())).ravel(),
+            settles=False,
         )

@@ -1,96 +1,67 @@
 """`posterior_mode`: no point may have a higher density."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from validation.claims.case import Case
-from validation.claims.comparison import Broken, Comparison, element, show_point
-from validation.claims.moments import Values
-from validation.derivation.definition import Undefined
-from validation.model.exploration import maximise
+from validation.claims.answer import Answer
+from validation.claims.base import ValuePerParameter
+from validation.claims.comparison import Comparison, show_point
+from validation.distributions import element
+from validation.errors import Broken, Unavailable
+from validation.model.density import Points, varied
+from validation.reference.base import Reference
+from validation.reference.estimate import Estimate
+from validation.reference.summit import Summit
 
-_STEPS = np.concatenate([[0], 3.0 ** -np.arange(14), -(3.0 ** -np.arange(14))])
 
+class Mode(ValuePerParameter):
+    name = "posterior_mode"
+    at_points = True
 
-class Mode(Values):
-    at_draws = True
+    def keys(self, reference: Reference) -> Sequence[str]:
+        return reference.model.parameters
 
-    def keys(self, case: Case) -> Iterable[str]:
-        return case.parameters
+    def require(self, part: str, reference: Reference) -> None:
+        if reference.mode() is None:
+            reference.summit.highest()
 
-    def exact(self, case: Case) -> Iterator[Comparison]:
-        if case.closed_form and "probes" not in case.choices:
-            yield from self._beside_closed_form(case)
+    def compare(
+        self, part: str, answer: Answer, reference: Reference, rng: np.random.Generator
+    ) -> Iterator[Comparison]:
+        if not reference.is_exact:
+            raise Unavailable("a sample has no mode")
+        claimed = self.values(answer, reference)
+        if (known := reference.mode()) is None:
+            yield _beside_rivals(part, claimed, reference.summit)
             return
-        try:
-            found = self._beside_rivals(case)
-        except Broken:
-            _highest(case)
-            raise
-        if found and not found[0].gap[0] > -case.tolerance:
-            _highest(case)
-        yield from found
-
-    def _beside_rivals(self, case: Case) -> list[Comparison]:
-        claimed = self.claimed(case)
-        if any(np.isnan(value).any() for value in claimed.values()):
-            raise Broken("nan", "the claimed mode is NaN")
-        mode = {key: value.reshape(1, *case.shapes[key]) for key, value in claimed.items()}
-        if len(mode) == len(case.parameters):
-            points = _lines(case, mode)
-        else:  # The model's own mode stands in for the rest, if it was truly found.
-            found = _highest(case)
-            around = case.density.joint(_lines(case, found))
-            if not around.max() - around[0] < 1e-10:
-                return []
-            points = {key: np.concatenate([mode.get(key, v), v]) for key, v in found.items()}
-        joint = case.density.joint(points)
-        best = joint.argmax()
-        here, there = (show_point({key: v[i] for key, v in points.items()}) for i in (0, best))
-        return [
-            Comparison(
-                key,
-                lambda _: f"log joint density at {here}, beside that at {there}",
-                joint[:1],
-                np.maximum(joint[best : best + 1], -1e300),
-            )
-            for key in claimed
-        ]
-
-    def _beside_closed_form(self, case: Case) -> Iterator[Comparison]:
-        known = _closed_mode(case)
-        for key, value in self.claimed(case).items():
-            spread = case.closed_marginals[key].draw(9, case.rng("mode")) - known[key]
-            yield Comparison(
-                key,
-                lambda i, key=key: f"mode of {element(key, case.shapes[key], i)}",  # type: ignore[misc]
-                value,
-                np.ravel(known[key]),
-                "spread",
-                np.median(np.abs(spread), axis=0).ravel(),
-            )
+        away = np.abs(reference.typical(part) - known[part])
+        yield Comparison.of_numbers(
+            lambda i: f"mode of {element(part, claimed[part].shape[1:], i)}",
+            claimed[part].ravel(),
+            Estimate.exactly(known[part].ravel()),
+            unit="spread",
+            scale=np.median(away, axis=0).ravel(),
+        )
 
 
-def _lines(case: Case, point: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """The point, then others on lines to the probes. These keep a simplex and a symmetry."""
-    return {
-        key: (v + np.multiply.outer(_STEPS, case.probes[key] - v)).reshape(-1, *v.shape[1:])
-        for key, v in point.items()
-    }
-
-
-def _closed_mode(case: Case) -> dict[str, np.ndarray]:
-    assert case.closed_form is not None
-    try:
-        return {key: np.array([value]) for key, value in case.closed_form[0].mode().items()}
-    except ValueError:
-        raise Undefined from None
-
-
-def _highest(case: Case) -> dict[str, np.ndarray]:
-    """The mode. There is none if the density rises without end, as a Gamma's of shape ½ does."""
-    found = _closed_mode(case) if case.closed_form else maximise(case.density, case.probes)
-    if found is None:
-        raise Undefined
-    return found
+def _beside_rivals(part: str, claimed: Points, summit: Summit) -> Comparison:
+    """The claim suggests where to look, and the model says whether anything there is higher."""
+    highest = summit.highest()
+    if np.isnan(claimed[part]).any():
+        raise Broken("nan", f"the claimed mode of {part} is NaN")
+    whole = len(claimed) == len(summit.model.parameters)
+    if not whole and not summit.is_sharp:
+        raise Unavailable("the mode of the parameters that the claim leaves out was not found")
+    point = varied(highest, claimed)
+    rival = summit.best_near(point)
+    here, there = summit.height(point), summit.height(rival)
+    kept = [{name: each[name] for name in summit.model.parameters} for each in (point, rival)]
+    return Comparison.of_numbers(
+        lambda _: (
+            f"log joint density at {show_point(kept[0], 0)}, "
+            f"beside that at {show_point(kept[1], 0)}"
+        ),
+        here.value,
+        Estimate(np.maximum(there.value, here.value), there.error),
+    )

@@ -48,7 +48,7 @@ def simulate(family: Family, inputs: Inputs, draws: dict[str, np.ndarray], seed:
     derivation = closedform_derivation(family)
     values = derivation.admit(inputs)
     assert values is not None
-    density = derivation.model(values).density(derivation.values(values))
+    density = derivation.model(values).density
     points = {name: each.reshape(-1, *each.shape[2:]) for name, each in draws.items()}
     chains = len(draws[family.parameters[0]])
     simulated = density.simulate(points, seed)

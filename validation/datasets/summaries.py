@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from validation.claims.distributions import distribution
+from validation.distributions import distribution
 
 LEVELS = (0.025, 0.5, 0.975)
 

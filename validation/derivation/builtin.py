@@ -1,10 +1,11 @@
 """A family of `closedform` as a derivation, which goes down the same path as a user's file."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from validation.catalogue import Family
-from validation.derivation.definition import Derivation, Undefined
+from validation.derivation.definition import Derivation
+from validation.errors import Undefined
 from validation.inputs import digest
 
 PREFIX = "closedform:"
@@ -34,16 +35,18 @@ def closedform_derivation(family: Family) -> Derivation:
             raise Undefined from None
 
     claims = {
-        "posterior": lambda **values: marginals(update(values)[0]),
+        "posterior": lambda **values: family.marginals(update(values)[0]),
         "posterior_mode": posterior_mode,
         "posterior_logpdf": lambda **values: update(values)[0].logpdf(**point(values)),
         "conditionals": lambda **values: update(values)[0].conditionals(**point(values)),
         "log_evidence": lambda **values: update(values)[1],
         "predictive": lambda **values: family.predictive(update(values)[0], values),
     }
-    return Derivation(PREFIX + family.name, claims, family.inputs, family, is_closedform=True)
-
-
-def marginals(posterior: Any) -> dict[str, Any]:
-    found = posterior.marginals()
-    return found | {"tau": posterior.tau_marginal()} if "sigma2" in found else found
+    return Derivation(
+        PREFIX + family.name,
+        claims,
+        family.inputs,
+        family,
+        is_closedform=True,
+        reload=partial(closedform_derivation, family),
+    )

@@ -7,7 +7,6 @@ from arviz_stats.base import array_stats
 
 LARGEST_RHAT = 1.05
 SMALLEST_ESS = 100
-DISAGREE = "the chains disagree"
 
 
 @dataclass(frozen=True)
@@ -19,10 +18,14 @@ class Diagnostics:
     divergences: int
 
     @property
+    def disagree(self) -> bool:
+        return self.rhat > LARGEST_RHAT
+
+    @property
     def problems(self) -> tuple[str, ...]:
         found = {
             "a parameter never moved": np.isnan(self.rhat),
-            f"{DISAGREE} (R-hat {self.rhat:.3f})": self.rhat > LARGEST_RHAT,
+            f"the chains disagree (R-hat {self.rhat:.3f})": self.disagree,
             f"too few effective draws ({self.ess:.0f})": not self.ess >= SMALLEST_ESS,
             f"divergent transitions ({self.divergences})": self.divergences > 0,
         }

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from validation.claims.quantiles import PLOT_LEVELS, SCORES
 from validation.plots import style
-from validation.plots.scene import LEVELS, SCORES, Marginal
 from validation.plots.scenes import Plottable, scene
 from validation.plots.style import NothingToPlot
+from validation.results import Marginal
 
 
 def density(result: Plottable, parameter: str | None = None, ax: Axes | None = None) -> Axes:
@@ -36,16 +37,22 @@ def ecdf_difference(
         raise NothingToPlot(f"{found.label} needs both draws and an analytic distribution")
     worth = [array_stats.ess(found.draws, method="quantile", prob=p) for p in (0.1, 0.5, 0.9)]
     size = int(np.nanmin([*worth, found.draws.size]))
-    pointwise = simulate_confidence_bands(size, 1, LEVELS, 0.95, 400, np.random.default_rng(0))
-    lower, upper = get_pointwise_confidence_band(pointwise, size, LEVELS)
+    pointwise = simulate_confidence_bands(size, 1, PLOT_LEVELS, 0.95, 400, np.random.default_rng(0))
+    lower, upper = get_pointwise_confidence_band(pointwise, size, PLOT_LEVELS)
     below = np.searchsorted(np.sort(found.draws, axis=None), analytic, "right") / found.draws.size
     ax = style.prepared(ax)
     ax.fill_between(
-        LEVELS, lower - LEVELS, upper - LEVELS, color=style.SKY, alpha=0.3, lw=0, label="95% band"
+        PLOT_LEVELS,
+        lower - PLOT_LEVELS,
+        upper - PLOT_LEVELS,
+        color=style.SKY,
+        alpha=0.3,
+        lw=0,
+        label="95% band",
     )
     ax.axhline(0, color=style.GREY, linewidth=0.8)
     name = "exact" if found.claimed is None else "claimed"
-    ax.plot(LEVELS, below - LEVELS, **style.SAMPLED, label=f"draws − {name}")
+    ax.plot(PLOT_LEVELS, below - PLOT_LEVELS, **style.SAMPLED, label=f"draws − {name}")
     return style.finish(ax, f"{name} CDF of {style.symbol(found.label)}", "ECDF difference")
 
 
@@ -74,7 +81,7 @@ def trace(result: Plottable, parameter: str | None = None, ax: Axes | None = Non
         ax.set_yscale("log")
         ax.yaxis.set(major_formatter="{x:g}", minor_formatter="")
     else:
-        ax.set_ylim(_window([np.quantile(found.draws, LEVELS)], reach=8))
+        ax.set_ylim(_window([np.quantile(found.draws, PLOT_LEVELS)], reach=8))
     return style.finish(ax, "draw", style.symbol(found.label))
 
 
@@ -83,7 +90,7 @@ def draw_density(found: Marginal, ax: Axes | None) -> Axes:
     curves = {"exact": (found.exact, style.EXACT), "claimed": (found.claimed, style.CLAIMED)}
     spreads = [values for values, _ in curves.values() if values is not None]
     if found.draws is not None:
-        spreads.append(np.quantile(found.draws, LEVELS))
+        spreads.append(np.quantile(found.draws, PLOT_LEVELS))
         counts, edges = np.histogram(found.draws, 36, _window(spreads[-1:]))
         bars = counts / found.draws.size / np.diff(edges)
         ax.stairs(bars, edges, fill=True, color=style.ORANGE, alpha=0.55, label="MCMC draws")
@@ -91,7 +98,7 @@ def draw_density(found: Marginal, ax: Axes | None) -> Axes:
     for name, (values, look) in curves.items():
         if values is not None:
             with np.errstate(all="ignore"):
-                height = np.gradient(LEVELS, SCORES) / np.gradient(values, SCORES)
+                height = np.gradient(PLOT_LEVELS, SCORES) / np.gradient(values, SCORES)
             ax.plot(values, height, **look, label=name)
             # A pole at the edge of the support would flatten everything else.
             heights.append(min(height.max(), 3 * height[np.abs(SCORES) < 0.7].max()))
@@ -102,7 +109,7 @@ def draw_density(found: Marginal, ax: Axes | None) -> Axes:
 
 def _window(spreads: list[np.ndarray], reach: float = 3) -> tuple[float, float]:
     """A range that holds the body of each distribution, however heavy its tails."""
-    first, third = np.array([np.interp([0.25, 0.75], LEVELS, each) for each in spreads]).T
+    first, third = np.array([np.interp([0.25, 0.75], PLOT_LEVELS, each) for each in spreads]).T
     ends, room = np.array(spreads)[:, [0, -1]].T, reach * (third - first)
     low, high = np.maximum(ends[0], first - room).min(), np.minimum(ends[1], third + room).max()
     margin = 1e-13 * max(abs(low), abs(high)) if high > low else 0.5

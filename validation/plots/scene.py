@@ -5,25 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
 
-from validation.claims.distributions import Distribution
 from validation.plots.style import NothingToPlot
-from validation.results import Measured
-
-SCORES = np.linspace(-3.3, 3.3, 133)
-LEVELS = ndtr(SCORES)
-BAND_LEVELS = np.array([0.025, 0.5, 0.975])
-
-
-@dataclass(frozen=True)
-class Marginal:
-    """One number's draws, by chain and draw, and its quantiles at `LEVELS`."""
-
-    label: str
-    draws: np.ndarray | None
-    exact: np.ndarray | None = None
-    claimed: np.ndarray | None = None
+from validation.results import Marginal, Measured
 
 
 @dataclass(frozen=True)
@@ -69,9 +53,3 @@ class Scene:
         if label not in self.marginals:
             raise NothingToPlot(f"{label!r} is not one of {', '.join(self.marginals)}")
         return self.marginals[label]
-
-
-def quantiles(found: Distribution | None, levels: np.ndarray = LEVELS) -> dict[str, np.ndarray]:
-    """The finite quantiles of each number that a distribution describes, by its label."""
-    margins = found.margins(levels) if found else ()
-    return {m.label: m.quantiles for m in margins if np.isfinite(m.quantiles).all()}

@@ -1,37 +1,35 @@
 """From each kind of result to a scene."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from validation.claims import CHECKS, identity
-from validation.claims.case import Case, numbers
-from validation.claims.comparison import Broken, Unprobed, element
-from validation.claims.distributions import Distribution, distribution
-from validation.claims.marginals import Posterior
-from validation.derivation.builtin import closedform_derivation, marginals
-from validation.derivation.definition import Undefined
+from validation.claims.predictive import BAND_LEVELS, band, band_rows
+from validation.claims.quantiles import PLOT_LEVELS, quantiles
+from validation.derivation.builtin import closedform_derivation
+from validation.derivation.definition import Derivation
 from validation.derivation.loader import find_family
-from validation.errors import InputError
-from validation.plots.scene import BAND_LEVELS, LEVELS, Band, Evidence, Marginal, Scene, quantiles
+from validation.distributions import element
+from validation.model.example import Model
+from validation.plots.scene import Band, Evidence, Scene
 from validation.plots.style import NothingToPlot
-from validation.results import DerivationResult, Exhibit, Result
-from validation.search.judging import quietly
+from validation.reference.closed_form import ClosedForm
+from validation.results import DerivationResult, Exhibit, Marginal, Overlay, Result
+from validation.supervision import quietly
 
 if TYPE_CHECKING:
     from validation.datasets.comparison import Comparison
 
 type Plottable = Result | DerivationResult | Exhibit | Comparison | Scene
 
-_MOST_ROWS = 200  # At which a band is computed.
-
 
 def beside(sampled: Exhibit, family: str) -> Scene:
     """Pair what `validation.sample` returned with that family's closed form, for any plot."""
-    return Verified(sampled, Case.of(closedform_derivation(find_family(family)), sampled.inputs, 0))
+    return Verified(sampled, closedform_derivation(find_family(family)), Overlay())
 
 
 def scene(result: Plottable) -> Scene:
@@ -44,7 +42,7 @@ def scene(result: Plottable) -> Scene:
     found = only(result)
     if found.exhibit is None:
         raise NothingToPlot(f"no example of {found.source} was sampled")
-    return Verified(found.exhibit, Case.of(found.derivation, found.exhibit.inputs, 0))
+    return Verified(found.exhibit, found.derivation, found.overlay)
 
 
 def only(result: Result | DerivationResult) -> DerivationResult:
@@ -53,15 +51,6 @@ def only(result: Result | DerivationResult) -> DerivationResult:
     if len(result.derivations) > 1:
         raise NothingToPlot("the result has several derivations: pass one of its `derivations`")
     return result.derivations[0]
-
-
-def attempt[T](compute: Callable[..., T], *arguments: Any) -> T | None:
-    """A claim may raise, or not apply, on what a plot asks of it. Then it has no curve there."""
-    try:
-        with quietly():
-            return compute(*arguments)
-    except (Broken, Undefined, Unprobed, ValueError, NotImplementedError):
-        return None
 
 
 @dataclass(frozen=True)
@@ -84,7 +73,7 @@ class Drawn(Scene):
     def evidence(self) -> Evidence:
         return Evidence(self.exhibit.log_evidence, self.exhibit.log_ratios, *self._log_evidences())
 
-    def _analytic(self, name: str) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+    def _analytic(self, name: str) -> tuple[Mapping[str, np.ndarray], Mapping[str, np.ndarray]]:
         return {}, {}
 
     def _log_evidences(self) -> tuple[float | None, float | None]:
@@ -95,60 +84,44 @@ class Drawn(Scene):
 class Verified(Drawn):
     """Draws beside a derivation's claims, and beside `closedform` if it knows the family."""
 
-    case: Case
+    derivation: Derivation
+    overlay: Overlay
 
     @cached_property
-    def _closed(self) -> tuple[Any, float] | None:
-        family = self.case.derivation.family
-        return family.update(self.case.inputs) if family else None
+    def _model(self) -> Model:
+        return self.derivation.model(self.exhibit.inputs)
 
-    def _claims(self, name: str) -> bool:
-        return name in self.case.derivation.claims and not self.case.derivation.is_closedform
+    @cached_property
+    def _closed(self) -> ClosedForm | None:
+        family = self.derivation.family
+        return ClosedForm(self._model, family) if family else None
 
-    def _analytic(self, name: str) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
-        shape = self.exhibit.draws[name].shape[2:]
-        exact = (
-            distribution(marginals(self._closed[0])[name], name, shape) if self._closed else None
-        )
-        claimed: dict[str, Distribution] = {}
-        for claim in filter(self._claims, ("posterior_hyperparameters", "posterior")):
-            claimed |= attempt(claimed_marginals, self.case, claim) or {}
+    def _analytic(self, name: str) -> tuple[Mapping[str, np.ndarray], Mapping[str, np.ndarray]]:
         with quietly():
-            return quantiles(exact), quantiles(claimed.get(name))
+            exact = quantiles(self._closed.marginal(name)) if self._closed else {}
+        return exact, self.overlay.quantiles
 
     def _log_evidences(self) -> tuple[float | None, float | None]:
-        case = self.case
-        exact = self._closed[1] if self._closed else attempt(identity.log_evidence, case)
-        return exact, claimed_evidence(case) if self._claims("log_evidence") else None
+        closed, overlay = self._closed, self.overlay
+        exact = closed.log_evidence().value.item() if closed else overlay.exact_log_evidence
+        return exact, overlay.log_evidence
 
     def band(self, x: Any = None) -> Band:
         """Each row's predictive is that of a new observation with the same covariates."""
-        case = self.case
-        names = case.derivation.data_names(case.inputs)
-        if not names:
+        model, closed, exact, claimed = self._model, self._closed, None, self.overlay.band
+        if not (names := model.data_names):
             raise NothingToPlot("the model takes no observations from its inputs")
-        data = np.array(case.inputs[names[0]], ndmin=1)
+        data, rows = np.array(model.inputs[names[0]], ndmin=1), band_rows(model)
         y = data.reshape(len(data), -1)[:, 0]
-        rows = np.unique(np.linspace(0, len(y) - 1, _MOST_ROWS).round().astype(int))
-        covariates = {name: np.array(case.inputs[name], ndmin=1) for name in names[1:]}
-        asked = [
-            Case.of(case.derivation, case.inputs | new, 0)
-            for new in ({f"{z}_new": v[i : i + 1] for z, v in covariates.items()} for i in rows)
-        ][: len(rows) if covariates else 1]
-
-        def curves(predictive: Callable[[Case], Any]) -> np.ndarray | None:
-            found = [distribution(predictive(each), "new", data.shape[1:]) for each in asked]
-            columns = [next(iter(quantiles(each, BAND_LEVELS).values()), None) for each in found]
-            if any(column is None for column in columns):
-                return None
-            return np.broadcast_to(np.array(columns).T, (3, len(rows)))
-
-        family, closed, exact, claimed = case.derivation.family, self._closed, None, None
-        if family and closed:
-            exact = curves(lambda each: family.predictive(closed[0], each.inputs))
-        if self._claims("predictive"):
-            claimed = attempt(curves, lambda each: each.answer("predictive"))
-        sampled = attempt(lambda: np.quantile(self._replicates(data)[:, rows], BAND_LEVELS, 0))
+        covariates = {name: np.array(model.inputs[name], ndmin=1) for name in names[1:]}
+        if closed:
+            exact = band(
+                model, lambda each: closed.family.predictive(closed.posterior, each.inputs)
+            )
+        sampled = None
+        if model.template.observes_directly:
+            with quietly(), suppress(ValueError, NotImplementedError):
+                sampled = np.quantile(self._replicates(data)[:, rows], BAND_LEVELS, 0)
         known = [each for each in (exact, sampled, claimed) if each is not None]
         if not known:
             raise NothingToPlot("the model cannot simulate its observations")
@@ -163,11 +136,9 @@ class Verified(Drawn):
 
     def _replicates(self, data: np.ndarray) -> np.ndarray:
         """The first column of the data, as the model simulates it at each draw."""
-        case, draws = self.case, self.exhibit.draws
-        if not case.derivation.model(case.inputs).observes_directly:
-            raise InputError("the model observes a function of its inputs")
-        points = {name: np.concatenate(draws[name])[:4000] for name in case.parameters}
-        found = case.density.simulate(points, 0)
+        density, draws = self._model.density, self.exhibit.draws
+        points = {name: np.concatenate(draws[name])[:4000] for name in density.graphs.parameters}
+        found = density.simulate(points, 0)
         first = found.reshape(len(found), -1, data[0].size)[:, :, 0]
         return np.broadcast_to(first, (len(found), len(data)))  # Like rows share one column.
 
@@ -181,7 +152,9 @@ class Compared(Scene):
     @cached_property
     def marginals(self) -> Mapping[str, Marginal]:
         return {
-            each.name: Marginal(each.name, each.draws, each.marginal and each.marginal.ppf(LEVELS))
+            each.name: Marginal(
+                each.name, each.draws, each.marginal and each.marginal.ppf(PLOT_LEVELS)
+            )
             for each in self.result.parameters
             if each.marginal or each.draws is not None
         }
@@ -217,15 +190,6 @@ class Compared(Scene):
             exact,
             sampled,
         )
-
-
-def claimed_marginals(case: Case, claim: str) -> dict[str, Distribution]:
-    return cast(Posterior, CHECKS[claim]).claimed(case)
-
-
-def claimed_evidence(case: Case) -> float | None:
-    found = attempt(lambda: numbers(case.answer("log_evidence"), "log_evidence").item())
-    return found if found is not None and np.isfinite(found) else None
 
 
 def _abscissa(

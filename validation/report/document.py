@@ -19,14 +19,19 @@ def as_document(result: Result) -> dict[str, Any]:
 
 def _derivation(found: DerivationResult) -> dict[str, Any]:
     fields = ("source", "verdict", "examples", "sampled", "unresolved", "error")
-    return _present(found, fields) | {"claims": [_claim(claim) for claim in found.claims]}
+    lists = {"unchecked": list(found.unchecked), "ranges": dict(found.ranges)}
+    document = _present(found, fields) | {key: value for key, value in lists.items() if value}
+    return document | {"claims": [_claim(claim) for claim in found.claims]}
 
 
 def _claim(found: ClaimResult) -> dict[str, Any]:
     document = _present(
         found, ("name", "verdict", "reason", "message", "skipped", "stressed", "hint")
     )
-    document["routes"] = {name: vars(route) for name, route in found.routes.items()}
+    document["routes"] = {
+        name: {key: value for key, value in vars(route).items() if value != ()}
+        for name, route in found.routes.items()
+    }
     if found.counterexample:
         document["counterexample"] = _counterexample(found.counterexample)
     return document

@@ -27,7 +27,13 @@ STYLES = {
     "error": "bold red",
     "inconclusive": "bold yellow",
 }
-REASONS = {"wrong": "is wrong", "raised": "raised", "nan": "gave NaN", "precision": "loses digits"}
+REASONS = {
+    "wrong": "is wrong",
+    "raised": "raised",
+    "nan": "gave NaN",
+    "precision": "loses digits",
+    "hung": "hangs",
+}
 
 
 def show(result: Result, console: Console) -> None:
@@ -74,7 +80,17 @@ def cells(row: Row) -> dict[str, str]:
 
 
 def resolution(route: Route) -> str:
-    return f"{route.resolution:.2g} {route.unit} ({route.examples})"
+    only = f", only {', '.join(route.parts)}" if route.parts else ""
+    return f"{route.resolution:.2g} {route.unit} ({route.examples}{only})"
+
+
+def reached(found: DerivationResult) -> str:
+    """The range of each size and input, over the examples that were settled."""
+    return ", ".join(
+        f"{name} {low:g}" if low == high else f"{name} {low:g} to {high:g}"
+        for name, (low, high) in found.ranges.items()
+        if not name.endswith("_new")
+    )
 
 
 def _measured(found: Measured) -> str:
@@ -104,6 +120,11 @@ def _derivation(found: DerivationResult) -> Iterator[RenderableType]:
     )
     if standing := [claim for claim in found.claims if claim.verdict != "fail"]:
         yield _resolutions(standing)
+    if found.ranges:
+        yield Padding(Text(f"reached: {reached(found)}"), (0, 0, 0, 2), expand=False)
+    if found.unchecked:
+        names = ", ".join(found.unchecked)
+        yield Text(f"  unchecked: {names} never ran, and no claim has such a name", "yellow")
     for claim in found.claims:
         yield from _notes(claim)
 

@@ -6,18 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, count, zip_longest
 from typing import Any
-from unittest.mock import patch
 
 import hypothesis
 import numpy as np
 from hypothesis import HealthCheck, Phase
-from hypothesis.internal.conjecture.engine import ConjectureRunner
-from hypothesis.internal.conjecture.providers import HypothesisProvider
 
 from validation.derivation.definition import Derivation
 from validation.errors import InputError, describe
 from validation.inputs import digest, normalise
 from validation.results import Inputs
+from validation.search.provider import BACKEND, SEED
 from validation.strategies.blocks import Strategy
 
 _BATCH = 125  # Hypothesis's memory grows with a run, so long searches are made of short ones.
@@ -64,9 +62,12 @@ def generate(
 
 
 def shrink(
-    derivation: Derivation, example: Example, fails: Callable[[Inputs], bool], calls: int
+    derivation: Derivation,
+    example: Example,
+    fails: Callable[[Inputs], bool],
+    spent: Callable[[], bool],
 ) -> Inputs:
-    """Return the simplest example that Hypothesis finds to fail, in so many calls."""
+    """Return the simplest example that Hypothesis finds to fail, before the effort is ``spent``."""
     if example.batch is None:
         return example.inputs
     verdicts: dict[int, bool] = {}
@@ -80,7 +81,7 @@ def shrink(
         if not verdicts and key != target:  # The run is being repeated, up to the failure.
             return
         if key not in verdicts:
-            if len(verdicts) > calls:
+            if verdicts and spent():
                 raise _Stop
             verdicts[key] = key == target or fails(inputs)
         if verdicts[key]:
@@ -95,6 +96,7 @@ def shrink(
 def _run(batch: Batch, test: Callable[[Any], None], phases: list[Phase]) -> None:
     settings = hypothesis.settings(
         hypothesis.settings.get_profile("default"),
+        backend=BACKEND,
         max_examples=batch.size,
         phases=phases,
         database=None,
@@ -111,25 +113,13 @@ def _run(batch: Batch, test: Callable[[Any], None], phases: list[Phase]) -> None
     def run(example: Any) -> None:
         test(example)
 
-    # Hypothesis follows each new example with about six near copies. A few bring useful ties, but
-    # so many would leave a run of 100 with under 20 distinct priors.
-    mutate, turns = ConjectureRunner.generate_mutations_from, count(1)
-
-    def mutate_seldom(*given: Any) -> None:
-        if next(turns) % 20 == 0:
-            mutate(*given)
-
-    # It also mixes in constants from whatever modules are loaded, which would undo the seed.
-    with (
-        patch.object(ConjectureRunner, "generate_mutations_from", mutate_seldom),
-        patch.object(HypothesisProvider, "_maybe_draw_constant", lambda *_, **__: None),
-    ):
-        try:
-            run()
-        except InputError:
-            raise
-        except Exception as error:
-            raise InputError(f"drawing from `inputs` raised {describe(error, None)}") from None
+    SEED.set(batch.seed)
+    try:
+        run()
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"drawing from `inputs` raised {describe(error, None)}") from None
 
 
 def least_symmetric_first(examples: list[Example]) -> list[Example]:

@@ -22,7 +22,9 @@ def _roundest_first(values: np.ndarray, simplest: float) -> Strategy:
         digits = len(f"{value:.5f}".rstrip("0").partition(".")[2])
         return digits, abs(value - simplest), value < simplest
 
-    return st.sampled_from(sorted((v for v in rounded if low <= v <= high), key=key))
+    # The two ends come last, where a run looks for them.
+    inside = sorted((v for v in rounded if low <= v <= high), key=key)
+    return st.sampled_from([*inside, float(low), float(high)])
 
 
 @cache

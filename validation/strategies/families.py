@@ -48,7 +48,7 @@ def regressions(fixed: Fixed, response: str = "y") -> Strategy:
         }
         return datasets(row, **fixed(*size))
 
-    shapes = st.tuples(sizes(4)) if response == "y" else st.tuples(sizes(3), sizes(2))
+    shapes = st.tuples(sizes(4)) if response == "y" else st.tuples(sizes(3), sizes(3))
     examples = _conflict(shapes.flatmap(of_size), response)
     return st.builds(lambda e, kind: e | {"X": shape_design(e["X"], kind)}, examples, design_kinds)
 

@@ -9,7 +9,7 @@ from validation.model.backend import nuts
 from validation.model.backend.graphs import Graphs
 from validation.model.backend.normalisation import doubts
 from validation.model.density import Density
-from validation.model.exploration import explore
+from validation.model.starts import explore
 
 rng = np.random.default_rng(0)
 ROWS, GROUP, X = rng.normal(size=(5, 3)), np.array([0, 2, 2, 1, 0]), rng.normal(size=(12, 1))

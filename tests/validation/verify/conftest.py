@@ -4,6 +4,7 @@ from textwrap import dedent
 import pytest
 
 import validation
+from validation.reference.eliminate.plans import Planner
 
 MEAN = """
 import numpy as np
@@ -38,9 +39,13 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def no_quadrature(monkeypatch):
+def no_elimination(monkeypatch):
     """Make a small model stand for a larger one, whose evidence only the bridge can give."""
-    monkeypatch.setattr("validation.claims.identity.integrate", lambda *_: None)
+
+    def only_for_nothing(_, columns):
+        return iter([] if len(columns) else [[]])
+
+    monkeypatch.setattr(Planner, "_candidates", only_for_nothing)
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import pytest
 
 import validation
 from validation.catalogue import FAMILIES
-from validation.claims.distributions import distribution
 from validation.derivation.builtin import closedform_derivation
+from validation.distributions import distribution
 from validation.results import ROUTES
 from validation.runner import run
 from validation.search.examples import generate

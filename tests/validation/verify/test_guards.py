@@ -7,16 +7,20 @@ import pytest
 
 from validation.catalogue import FAMILIES
 from validation.derivation.builtin import closedform_derivation
-from validation.model import inference
-from validation.search import sampled
+from validation.errors import Unavailable
+from validation.estimators import thresholds
+from validation.reference import inference
+from validation.search import trials
 from validation.search.examples import generate, least_symmetric_first
+
+INFER = inference.infer
 
 
 def verdicts(found):
     return {claim.name: claim.verdict for claim in found.claims}
 
 
-@pytest.mark.usefixtures("no_quadrature")
+@pytest.mark.usefixtures("no_elimination")
 def test_a_wrong_normaliser_and_the_evidence_derived_from_it_do_not_vouch_for_each_other(check):
     source = """
     def posterior_logpdf(rate, y, a, b):
@@ -28,7 +32,7 @@ def test_a_wrong_normaliser_and_the_evidence_derived_from_it_do_not_vouch_for_ea
     assert set(verdicts(check(source, "counts")).values()) == {"fail"}
 
 
-@pytest.mark.usefixtures("no_quadrature")
+@pytest.mark.usefixtures("no_elimination")
 def test_of_two_claims_that_contradict_each_other_only_the_wrong_one_fails(check):
     source = """
     def posterior_logpdf(rate, y, a, b):
@@ -43,7 +47,7 @@ def test_of_two_claims_that_contradict_each_other_only_the_wrong_one_fails(check
 def test_a_wrong_support_fails_and_misleads_no_other_claim(factor, check, root):
     source = (root / "tests/validation/verify/derivations/right/own_uniform_bound.py").read_text()
     found = check(source.replace("scale=max(", f"scale={factor} * max("), sampled=0)
-    assert verdicts(found) == {"posterior": "fail", "log_evidence": "inconclusive"}
+    assert verdicts(found) == {"posterior": "fail", "log_evidence": "pass"}
 
 
 TWO_MODES = """
@@ -57,33 +61,34 @@ def posterior_mean(y, m, v, a, b):
 """
 
 
-@pytest.mark.usefixtures("no_quadrature")
+@pytest.mark.usefixtures("no_elimination")
 def test_a_mode_that_the_sampler_misses_does_not_fail_a_right_claim(check, monkeypatch):
-    def near_the_lesser_mode(density, rng, walkers, tries):
+    def near_the_lesser_mode(density, rng, walkers):
         return np.array([4.7, 2.0]) + 0.1 * rng.normal(size=(walkers, 2))
 
     assert check(TWO_MODES).verdict != "fail"
     monkeypatch.setattr(inference, "explore", near_the_lesser_mode)
     assert check(TWO_MODES).verdict == "inconclusive"
-    monkeypatch.setattr(sampled, "_starts", lambda *_: None)
+    monkeypatch.setattr(trials, "restarts", lambda *_: None)
     assert check(TWO_MODES).verdict == "fail"
 
 
-@pytest.mark.usefixtures("no_quadrature")
+@pytest.mark.usefixtures("no_elimination")
 def test_a_fluke_vanishes_on_the_rerun(check, monkeypatch):
-    def infer(density, seed, effort=1, starts=None):
-        found = inference.infer(density, seed, effort, starts)
+    def infer(density, seed, effort=1, starts=None, patient=True):
+        found = INFER(density, seed, effort, starts)
         fluke = 10 * found.bridge.standard_error + 1e-3 if effort == 1 else 0
         return replace(
             found, bridge=replace(found.bridge, log_evidence=found.bridge.log_evidence + fluke)
         )
 
-    monkeypatch.setattr(sampled, "infer", infer)
+    monkeypatch.setattr(inference, "infer", infer)
     assert check("log_evidence = _evidence", "counts", examples=4).verdict == "pass"
-    monkeypatch.setattr(sampled.thresholds, "EFFORTS", (1,))
+    monkeypatch.setattr(thresholds, "EFFORTS", (1,))
     assert check("log_evidence = _evidence", "counts", examples=4).verdict == "fail"
 
 
+@pytest.mark.usefixtures("no_elimination")
 def test_divergent_chains_leave_an_example_unresolved(check):
     source = """
     import pymc as pm
@@ -217,13 +222,13 @@ def test_one_scalar_parameter_needs_no_posterior_for_an_exact_evidence(error, ve
     assert check(source, "counts", sampled=0).verdict == verdict
 
 
-@pytest.mark.usefixtures("no_quadrature")
+@pytest.mark.usefixtures("no_elimination")
 def test_a_glaring_gap_that_no_rerun_can_confirm_is_not_a_pass(check, monkeypatch):
-    def infer(density, seed, effort=1, starts=None):
+    def infer(density, seed, effort=1, starts=None, patient=True):
         if effort > 1:
-            raise inference.Unresolved("divergent transitions (1)")
-        return inference.infer(density, seed)
+            raise Unavailable("divergent transitions (1)")
+        return INFER(density, seed)
 
-    monkeypatch.setattr(sampled, "infer", infer)
+    monkeypatch.setattr(inference, "infer", infer)
     source = "def log_evidence(y, a, b): return _evidence(y, a, b) + (len(y) == 2)"
     assert check(source, "counts", examples=40).verdict == "inconclusive"

@@ -1,18 +1,22 @@
 """What crosscheck needs to compute from a PyMC model, as graphs that serve any data."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
+from pymc.distributions.shape_utils import change_dist_size
 from pymc.initial_point import make_initial_point_expression
 from pymc.logprob.basic import transformed_conditional_logp
 from pymc.logprob.utils import replace_rvs_by_values
 from pytensor.graph import Variable, rewrite_graph
 from pytensor.graph.replace import clone_replace
+from pytensor.graph.traversal import ancestors, toposort
 from pytensor.tensor.random.op import RandomVariable
+from pytensor.tensor.variable import TensorConstant
 
 from validation.errors import InputError
 from validation.model.backend.interpreter import Program, inline
@@ -20,6 +24,8 @@ from validation.model.backend.normalisation import has_own_transform
 
 # By default PyTensor stores a literal such as 2.5 in single precision, and takes its logarithm so.
 double_precision = pytensor.config.change_flags(cast_policy="numpy+floatX")
+
+PRIOR_DRAWS = 64  # Enough to meet a component of weight 0.05 in all but 4% of examples.
 
 
 class Graphs:
@@ -42,31 +48,54 @@ class Graphs:
         self.parameters: list[str] = [rv.name for rv in model.free_RVs]
         self.derived: list[str] = [variable.name for variable in model.deterministics]
         self.unconstrained = [model.rvs_to_values[rv] for rv in model.free_RVs]
+        self.transformed = [model.rvs_to_transforms[rv] is not None for rv in model.free_RVs]
         self._natural = [rv.type(rv.name) for rv in model.free_RVs]
         self._values = model.rvs_to_values | dict(zip(model.free_RVs, self._natural, strict=True))
+        self._pullbacks: dict[str, Program] = {}
 
     @cached_property
     def sampling_logp(self) -> Variable:
         """log p(data, parameters) with the Jacobian, at an unconstrained point."""
         with double_precision:
-            return _simplify(self.model.logp())
+            return _simplify([self.model.logp()])[0]
 
     @cached_property
     def logp(self) -> Program:
         return Program([self.sampling_logp], self.unconstrained)
 
     @cached_property
+    def _terms(self) -> dict[str, Variable]:
+        model = self.model
+        with double_precision:
+            densities = transformed_conditional_logp(
+                model.basic_RVs, rvs_to_values=self._values, rvs_to_transforms={}
+            )
+            # A transform such as `ordered` confines a parameter to less than its prior's support.
+            walls = {
+                f"the support of {rv.name}": pt.where(pt.isnan(self._forward(rv)), -np.inf, 0.0)
+                for rv in model.free_RVs
+                if has_own_transform(model, rv)
+            }
+            others = self._at_natural([*model.potentials, *walls.values()])
+        names = [*(v.name for v in (*model.basic_RVs, *model.potentials)), *walls]
+        return dict(zip(names, [*densities, *others], strict=True))
+
+    @property
+    def term_names(self) -> list[str]:
+        return list(self._terms)
+
+    @cached_property
+    def terms(self) -> Program:
+        """Each variable's log density and each potential, by element, at a natural point."""
+        with double_precision:
+            return Program(_simplify(list(self._terms.values())), self._natural)
+
+    @cached_property
     def joint(self) -> Program:
         """log p(data, parameters) at a natural point."""
         with double_precision:
-            terms = transformed_conditional_logp(
-                self.model.basic_RVs, rvs_to_values=self._values, rvs_to_transforms={}
-            )
-            # A transform such as `ordered` confines a parameter to less than its prior's support.
-            confined = [rv for rv in self.model.free_RVs if has_own_transform(self.model, rv)]
-            walls = [pt.where(pt.isnan(self._forward(rv)).any(), -np.inf, 0.0) for rv in confined]
-            terms += self._at_natural([*self.model.potentials, *walls])
-            return Program([_simplify(sum(term.sum() for term in terms))], self._natural)
+            total = sum(term.sum() for term in self._terms.values())
+            return Program(_simplify([total]), self._natural)
 
     @cached_property
     def constrain(self) -> Program:
@@ -81,20 +110,50 @@ class Graphs:
         return Program(self._at_natural(values), self._natural)
 
     @cached_property
-    def log_jacobians(self) -> Program:
-        """Each parameter's, at an unconstrained point."""
-        with double_precision:
-            terms = [
-                pt.zeros(())
-                if (transform := self.model.rvs_to_transforms[rv]) is None
-                else transform.log_jac_det(value, *rv.owner.inputs).sum()
-                for rv, value in zip(self.model.free_RVs, self.unconstrained, strict=True)
-            ]
-            return Program(self.model.replace_rvs_by_values(terms), self.unconstrained)
-
-    @cached_property
     def derive(self) -> Program:
         return Program(self._at_natural(self.model.deterministics), self._natural)
+
+    @cached_property
+    def sources(self) -> dict[str, list[str]]:
+        """The parameters from which each derived variable is computed."""
+        free = self.model.free_RVs
+        used = {v.name: set(ancestors([v], blockers=free)) for v in self.model.deterministics}
+        return {name: [rv.name for rv in free if rv in used[name]] for name in used}
+
+    def pullback(self, derived: str) -> Program:
+        """The gradient of weights · ``derived`` in its one source. The weights come last."""
+        if derived not in self._pullbacks:
+            with double_precision:
+                (value,) = inline(self._at_natural([self.model[derived]]))
+                weights = value.type()
+                source = self._natural[self.parameters.index(self.sources[derived][0])]
+                gradient = pt.grad((value * weights).sum(), source)
+                self._pullbacks[derived] = Program([gradient], [*self._natural, weights])
+        return self._pullbacks[derived]
+
+    @cached_property
+    def constants(self) -> np.ndarray:
+        """The numbers that the model's author wrote, such as a mixture's means."""
+        leaves = ancestors([*self.model.basic_RVs, *self.model.potentials])
+        arrays = [np.ravel(v.data) for v in leaves if isinstance(v, TensorConstant)]
+        return np.unique(np.concatenate([[0.0], *(a for a in arrays if a.size <= PRIOR_DRAWS)]))
+
+    @cached_property
+    def priors(self) -> dict[str, Program]:
+        """For each parameter, draws from its prior given the others, which are passed as data."""
+        given = {
+            rv: pytensor.shared(np.ones((1,) * rv.ndim), rv.name) for rv in self.model.free_RVs
+        }
+        programs = {}
+        for rv in self.model.free_RVs:
+            others = {v: pt.specify_shape(s, v.type.shape) for v, s in given.items() if v is not rv}
+            # Not every prior can be drawn from, and a scan would wait for a compiler.
+            with double_precision, suppress(NotImplementedError, TypeError, ValueError):
+                many = change_dist_size(rv, (PRIOR_DRAWS,), expand=True)
+                draws = inline([clone_replace(many, others, rebuild_strict=False)])
+                if not any(hasattr(node.op, "inner_inputs") for node in toposort(draws)):
+                    programs[rv.name] = Program(draws)
+        return programs
 
     @cached_property
     def centre(self) -> Program:
@@ -124,7 +183,7 @@ class Graphs:
         return list(replace_rvs_by_values(variables, rvs_to_values=self._values))
 
 
-def _simplify(logp: Variable) -> Variable:
+def _simplify(densities: list[Variable]) -> list[Variable]:
     """Turn a bad parameter into a density of zero, and stabilise terms such as log(1 - p)."""
     include = ["local_check_parameter_to_ninf_switch", "ShapeOpt", "canonicalize", "stabilize"]
-    return rewrite_graph(inline([logp])[0], include)
+    return list(rewrite_graph(inline(densities), include))

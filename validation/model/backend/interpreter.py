@@ -13,6 +13,7 @@ from pytensor.graph import Apply, Constant, Variable, node_rewriter, rewrite_gra
 from pytensor.graph.replace import clone_replace
 from pytensor.graph.rewriting.basic import dfs_rewriter
 from pytensor.graph.traversal import toposort
+from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.random.type import RandomType
 from pytensor.tensor.shape import Shape_i
@@ -57,10 +58,18 @@ class Program:
             steps.append((_step(node), node, spent))
         self._leaves = {v for v in (*outputs, *last_use) if v.owner is None}
 
-    def run(self, data: Mapping[str, Any]) -> list[np.ndarray]:
+    def run(self, data: Mapping[str, Any], seed: int = 0) -> list[np.ndarray]:
         """Evaluate a program that has no points."""
-        known = self._prepare(data, (), seed=0)
+        known = self._prepare(data, (), seed)
         return [known[output] for output in self._outputs]
+
+    def cost(self, data: Mapping[str, Any], *point: np.ndarray) -> int:
+        """About how many floating-point operations one more point takes. Unlike a time, it is the
+        same on any machine, so a limit on it leaves results reproducible."""
+        values = self._prepare(data, [p.shape for p in point], seed=0)
+        values |= {v: p[None] for v, p in zip(self._points, point, strict=True)}
+        _run([(function, node, []) for function, node, _ in self._each], values)
+        return sum(_operations(node, values[node.outputs[0]]) for _, node, _ in self._each)
 
     def bind(self, data: Mapping[str, Any], seed: int = 0) -> Callable[..., list[np.ndarray]]:
         """Return a function of the points, which works through them in bounded memory.
@@ -92,9 +101,10 @@ class Program:
 
     def _prepare(self, data: Mapping[str, Any], shapes: Sequence[Any], seed: int) -> Values:
         known = {v: np.array(s, dtype=np.int64) for v, s in zip(self._shapes, shapes, strict=True)}
+        rng = np.random.default_rng(seed)
         for leaf in self._leaves:
             if isinstance(leaf.type, RandomType):
-                known[leaf] = np.random.default_rng(seed)  # type: ignore[assignment]
+                known[leaf] = rng  # type: ignore[assignment]
             elif isinstance(leaf, SharedVariable):
                 known[leaf] = np.asarray(data.get(leaf.name, leaf.get_value(borrow=True)))
             elif isinstance(leaf, Constant):
@@ -131,6 +141,13 @@ def _run(steps: list[Step], values: Values) -> int:
     return widest
 
 
+def _operations(node: Apply, result: Any) -> int:
+    size = int(getattr(result, "size", 1))
+    if isinstance(node.op, Blockwise) and np.ndim(result) >= 3:  # Matrix algebra, point by point.
+        return size * max(1, min(np.shape(result)[-2:]))
+    return size
+
+
 def _step(node: Apply) -> Callable[..., Sequence[Any]]:
     if fast := kernel(node):
         dtype = node.outputs[0].type.dtype
@@ -153,4 +170,28 @@ def _step(node: Apply) -> Callable[..., Sequence[Any]]:
         node.op.perform(node, inputs, cells)
         return [cell[0] for cell in cells]
 
-    return perform
+    return _nan_where_singular(node, perform) if isinstance(node.op, Blockwise) else perform
+
+
+def _nan_where_singular(node: Apply, perform: Callable[..., list[Any]]) -> Callable[..., list[Any]]:
+    """LAPACK refuses a whole batch for one bad matrix, where only that point is undefined."""
+
+    def guarded(*inputs: Any) -> list[Any]:
+        try:
+            return perform(*inputs)
+        except (np.linalg.LinAlgError, ValueError):
+            size = max(len(each) for each in inputs)
+            if size > 1:
+                cuts = slice(size // 2), slice(size // 2, None)
+                halves = [guarded(*(v[cut] if len(v) > 1 else v for v in inputs)) for cut in cuts]
+                return [np.concatenate(pair) for pair in zip(*halves, strict=True)]
+            harmless = [_identity_if_square(each) for each in inputs]
+            return [np.full(np.shape(result), np.nan) for result in perform(*harmless)]
+
+    return guarded
+
+
+def _identity_if_square(array: Any) -> Any:
+    if array.ndim < 3 or array.shape[-1] != array.shape[-2]:
+        return np.nan_to_num(array)
+    return np.broadcast_to(np.eye(array.shape[-1]), array.shape).copy()

@@ -14,7 +14,7 @@ from pytensor.graph import Apply
 from pytensor.tensor.basic import Join
 from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.elemwise import CAReduce, DimShuffle, Elemwise
-from pytensor.tensor.linalg import Cholesky, SolveTriangular
+from pytensor.tensor.linalg import Cholesky, MatrixInverse, SolveTriangular
 from pytensor.tensor.math import Dot
 from pytensor.tensor.subtensor import AdvancedIncSubtensor, IncSubtensor, unflatten_index_variables
 from scipy.linalg import solve_triangular
@@ -48,6 +48,8 @@ def kernel(node: Apply) -> Kernel | None:
         axes = op.batch_ndim(node)
         if all(all(index.type.broadcastable[:axes]) for index in node.inputs[2:]):
             return partial(_assign, core, axes)
+    if isinstance(op, Blockwise) and isinstance(core, MatrixInverse):
+        return _inverse
     if isinstance(core, Cholesky):
         return _cholesky if core.lower else lambda a: _cholesky(a.mT).mT
     if isinstance(core, SolveTriangular) and not core.unit_diagonal:
@@ -130,6 +132,12 @@ def _matmul(a: Any, b: Any) -> Any:
         if a.shape[-1] <= _SMALL:
             return np.multiply(a[..., None], b[..., None, :, :], order="F").sum(axis=-2)
     return a @ b
+
+
+def _inverse(a: Any) -> Any:
+    """NaN where a matrix is singular."""
+    regular = (np.linalg.slogdet(a).sign ** 2 == 1)[..., None, None]
+    return np.where(regular, np.linalg.inv(np.where(regular, a, np.eye(a.shape[-1]))), np.nan)
 
 
 def _cholesky(a: Any) -> Any:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from validation import plots
-from validation.plots.scene import Marginal, Scene
+from validation.plots.scene import Scene
 from validation.plots.style import NothingToPlot, panels
 from validation.plots.svg import data_uri
-from validation.results import ClaimResult, DerivationResult
-from validation.search.judging import quietly
+from validation.results import ClaimResult, DerivationResult, Marginal
+from validation.supervision import quietly
 
 if TYPE_CHECKING:
     from validation.datasets.selection import Selection

@@ -1,0 +1,1 @@
+"""Make a failure easy to read, and keep what plots need of the claims."""

@@ -1,0 +1,188 @@
+"""Points at which to look at a model, found from its density and its prior alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from validation.model.density import Density, Points, take, varied
+from validation.model.parameters import Layout
+
+WALKERS = 4
+NEGLIGIBLE = 50  # Nats below the bulk. Even a region 1e12 times as wide holds under 1e-9 there.
+
+_LADDER = np.outer([1, -1], 4.0 ** np.arange(-3, 4)).ravel()  # Steps, in units of the last one.
+_MOST_MOVED = 64  # Coordinates in one round, so that the work grows only with the data.
+_LONGEST_LOG_STEP = 4  # Far out on a log scale, cancellation can make a density seem enormous.
+_MOST_ROUNDS = 60
+_PATIENCE = 12  # Rounds for which walkers look for any density, without coming nearer to it.
+_FURTHEST_START = 4  # From the prior's centre. A heavy tail's draws would leave no digits.
+_PENALTY = 1e4  # For each term that rules a point out.
+_LINE = np.sinh(np.linspace(-9, 9, 37))
+_MOST_PEAKS = 6
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """Places away from the probes where there may be mass. Each differs from the first probe in
+    one parameter."""
+
+    draws: Points  # From each parameter's prior, where it has one.
+    peaks: dict[int, np.ndarray]  # By column, where the density along it has more than one.
+
+    def values(self, layout: Layout, base: np.ndarray, name: str) -> np.ndarray:
+        """Values of one parameter. The peaks come first."""
+        parameter = layout.parameters[name]
+        rows = [
+            np.where(parameter.columns == column, peak, base[parameter.columns])
+            for column in sorted(set(self.peaks) & set(parameter.columns.tolist()))
+            for peak in self.peaks[column]
+        ]
+        peaks = np.reshape(rows, (len(rows), *parameter.shape))
+        return np.concatenate([peaks, self.draws.get(name, peaks[:0])])
+
+
+def find_probes(density: Density, rng: np.random.Generator) -> Points | None:
+    """Return a few well-scaled points of the posterior's bulk, or None if none has any density."""
+    walkers, size = _Walkers(density, _starts(density, rng)), len(density.centre)
+    for done in range(_MOST_ROUNDS):
+        gains = walkers.step(rng)
+        outside = walkers.height == -np.inf
+        waiting = outside.all() and done < _PATIENCE
+        # In the bulk, a log density varies by about the number of coordinates.
+        if done and not waiting and not (gains > 5 + size).any():
+            break
+    natural = density.joint(density.constrain(walkers.x))
+    heights = np.where(np.isfinite(natural), walkers.height, -np.inf)
+    usable = np.flatnonzero(heights > heights.max() - NEGLIGIBLE - 2 * size)
+    if not len(usable):
+        return None
+    order = np.resize(usable[np.argsort(-heights[usable])], WALKERS)
+    return density.constrain(_apart(density, walkers.x[order], walkers.width[order], rng))
+
+
+class _Walkers:
+    """Each coordinate picks among steps of every size, with odds that follow the density. So a
+    walker crosses a valley at times, and does not fall into a pole as a climber would."""
+
+    def __init__(self, density: Density, x: np.ndarray) -> None:
+        self._density, self.x = density, x
+        self.width, self._onward = np.ones(x.shape), np.zeros(x.shape)
+        self.height = density.finite_logp(x)
+
+    def step(self, rng: np.random.Generator) -> np.ndarray:
+        """Move each walker, and return how much it gained."""
+        x, every = self.x, np.arange(len(self.x))
+        moved = rng.permutation(x.shape[1])[:_MOST_MOVED]
+        axes = np.arange(x.shape[1]) == moved[:, None]
+        steps = (self.width * rng.uniform(0.5, 2, x.shape))[:, moved, None] * np.append(0, _LADDER)
+        longest = np.where(self._density.transformed[moved, None], _LONGEST_LOG_STEP, np.inf)
+        steps *= np.minimum(1, longest / np.abs(steps).max(axis=2, keepdims=True))
+        scores = self._scores(x[:, None, None] + steps[..., None] * axes[:, None])
+        picked = (scores + rng.gumbel(size=scores.shape)).argmax(axis=2)[..., None]
+        chosen = np.take_along_axis(steps, picked, 2)[..., 0]
+        self.width[:, moved] = np.where(chosen, np.abs(chosen), self.width[:, moved] / 16)
+        self.width[self.height == -np.inf] = 1
+        # Steps that are each good may overshoot together, and a ridge needs momentum.
+        move, best = chosen @ axes, np.take_along_axis(scores, picked, 2)[..., 0].argmax(axis=1)
+        moves = [
+            share * move + push * self._onward for share in (1, 0.5, 0.2) for push in (0, 1, 3)
+        ]
+        candidates = x[:, None] + np.stack([0 * move, move * axes[best], *moves], axis=1)
+        scores = self._scores(candidates)
+        taken = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
+        self.x, self._onward = candidates[every, taken], candidates[every, taken] - x
+        outside, self.height = self.height == -np.inf, scores[every, taken]
+        if outside.any():
+            self.height = self._density.finite_logp(self.x)
+        return scores[every, taken] - scores[:, 0]
+
+    def _scores(self, candidates: np.ndarray) -> np.ndarray:
+        """The log density. A walker that has yet to find any counts the terms that rule it out."""
+        density, outside = self._density, self.height == -np.inf
+        scores = density.finite_logp(candidates)
+        if outside.any():
+            x = candidates[outside].reshape(-1, candidates.shape[-1])
+            terms = density.terms(density.constrain(x)).values()
+            broken = sum((~np.isfinite(term)).reshape(len(x), -1).sum(axis=1) for term in terms)
+            distance = np.log1p((x - density.centre) ** 2).sum(axis=1)
+            scores[outside] = (-_PENALTY * broken - distance).reshape(scores[outside].shape)
+        return scores
+
+
+def _apart(
+    density: Density, x: np.ndarray, width: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Make points differ in every coordinate, by as large a jitter as keeps each in the bulk."""
+    jitters = width * rng.normal(size=x.shape) * 8.0 ** -np.arange(8)[:, None, None]
+    candidates = np.concatenate([x + jitters, x[None]])
+    heights = density.finite_logp(candidates)
+    natural = density.joint(density.constrain(candidates.reshape(-1, x.shape[1]))).reshape(
+        heights.shape
+    )
+    kept = (heights >= heights[-1] - 2) & np.isfinite(natural)
+    return candidates[kept.argmax(axis=0), np.arange(len(x))]
+
+
+def _starts(density: Density, rng: np.random.Generator) -> np.ndarray:
+    """One start is near the prior's centre, and the others are at its draws."""
+    centre = density.constrain(density.centre[None])
+    draws = density.prior_draws(take(centre, 0), int(rng.integers(2**32)))
+    starts = density.centre + rng.normal(size=(WALKERS, len(density.centre)))
+    if draws:
+        drawn = density.unconstrain(varied(centre, take(draws, slice(WALKERS))))
+        away = np.nan_to_num(drawn - density.centre)
+        reach = np.maximum(_FURTHEST_START, np.median(np.abs(away), axis=0))
+        starts[1:] += away[1:].clip(-reach, reach)
+    return starts
+
+
+def find_landmarks(
+    density: Density, layout: Layout, probes: Points, rng: np.random.Generator
+) -> Landmarks:
+    """Scan each element's line through the first probe: at all scales, at draws of its prior, and
+    at the numbers in the model and its data, which is where narrow modes are."""
+    x = layout.flatten(probes)
+    draws = density.prior_draws(take(probes, 0), int(rng.integers(2**32)))
+    numbers = np.concatenate([density.graphs.constants, *map(np.ravel, density.data.values())])
+    numbers = rng.permutation(np.unique(numbers))[:_MOST_MOVED]
+    lines = {}
+    for name, parameter in layout.parameters.items():
+        drawn = draws.get(name, probes[name]).reshape(-1, len(parameter.columns) or 1)
+        for index, column in enumerate(parameter.columns if parameter.kind == "elements" else ()):
+            if index < _MOST_MOVED:
+                lines[int(column)] = np.concatenate([[0], drawn[:, index], numbers])
+    if not lines:
+        return Landmarks(draws, {})
+    columns = np.array(list(lines))
+    support = layout.support[columns]
+    walked = support.to_line(x[:, columns])
+    longest = max(map(len, lines.values()))
+    marks = support.to_line(np.array([np.resize(line, longest) for line in lines.values()]).T)
+    u = np.vstack([walked[0] + walked.std(axis=0) * _LINE[:, None], marks])
+    u = np.sort(np.where(np.isfinite(u), u, walked[0]), axis=0).T
+
+    def heights(columns: np.ndarray, u: np.ndarray) -> np.ndarray:
+        support = layout.support[columns[:, None]]
+        moving = (np.arange(layout.size) == columns[:, None])[:, None]
+        points = np.where(moving, support.from_line(u)[..., None], x[0]).reshape(-1, layout.size)
+        found = density.joint(layout.unflatten(points)).reshape(u.shape) + support.log_slope(u)
+        return np.where(found < np.inf, found, -np.inf)
+
+    peaks = {}
+    for column, line, along in zip(columns.tolist(), u, heights(columns, u), strict=True):
+        distinct = np.diff(line, prepend=-np.inf) > 1e-6 * np.abs(line)
+        line, along = line[distinct], along[distinct]
+        tops = 1 + np.flatnonzero((along[1:-1] > along[:-2]) & (along[1:-1] >= along[2:]))
+        if len(tops) > 1:
+            tops = tops[np.argsort(-along[tops])[:_MOST_PEAKS]]
+            brackets = line[tops[:, None] + [-1, 0, 1]]
+            for _ in range(4):  # Each round narrows a bracket eightfold.
+                sides = np.linspace(brackets[:, :2], brackets[:, 1:], 9, axis=2)
+                zoom = np.hstack([sides[:, 0, :-1], sides[:, 1]])
+                found = heights(np.full(len(tops), column), zoom)
+                best = found[:, 1:-1].argmax(axis=1)[:, None]
+                brackets = np.take_along_axis(zoom, best + np.arange(3), 1)
+            kept = found.max(axis=1) > found.max() - NEGLIGIBLE
+            if kept.sum() > 1:
+                peaks[column] = layout.support[column].from_line(brackets[kept, 1])
+    return Landmarks(draws, peaks)

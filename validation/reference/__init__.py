@@ -1,0 +1,1 @@
+"""What the model itself says about a claim's subject. No reference takes a number from a claim."""

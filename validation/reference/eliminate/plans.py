@@ -1,0 +1,189 @@
+"""Choose the stages that take a set of columns out of a model's density."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from math import prod
+
+import numpy as np
+
+from validation.errors import Unavailable
+from validation.model.example import Model
+from validation.model.parameters import Parameter
+from validation.reference.eliminate.closed import Closed
+from validation.reference.eliminate.grid import Grid
+from validation.reference.eliminate.independence import Separately, independent_parts
+from validation.reference.eliminate.integrand import Integrand, Joint, Stage, through
+from validation.reference.eliminate.panels import Panels
+from validation.reference.eliminate.recognition import Recogniser
+from validation.reference.estimate import Estimate
+
+MOST_SCALARS = 3  # By quadrature, together. Each more takes about forty times the work.
+
+_COARSEST = 1e-4
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The first stage is the innermost. ``at_probe`` is the integral, given the first probe."""
+
+    stages: Sequence[Stage]
+    at_probe: Estimate
+
+
+class Planner:
+    """``wanted`` is an error at which to stop looking for a better plan. The closed forms of a
+    ``sibling``, which is the same model on nearly the same data, are tried first."""
+
+    def __init__(
+        self, model: Model, wanted: float, shift: float, sibling: "Planner | None" = None
+    ) -> None:
+        self.model, self.joint = model, Joint(model)
+        self.probes = model.layout.flatten(model.probes)
+        self._wanted, self._shift, self._sibling = wanted, shift, sibling
+        self._plans: dict[bytes, Plan | str] = {}
+
+    def plan(self, columns: np.ndarray) -> Plan:
+        if (key := np.sort(columns).tobytes()) not in self._plans:
+            self.joint.renew()
+            try:
+                self._plans[key] = self._best(self.joint, [], self._candidates(columns))
+            except Unavailable as reason:
+                self._plans[key] = str(reason)
+        if isinstance(found := self._plans[key], str):
+            raise Unavailable(found)
+        return found
+
+    def by_quadrature(self, inner: Sequence[Stage], columns: np.ndarray) -> Sequence[Stage]:
+        """Stages for the columns that use no closed form, outside the ``inner`` ones."""
+        self.joint.renew()
+        return self._best(through(inner, self.joint), inner, self._quadratures(columns)).stages
+
+    def parts(self, f: Integrand, columns: np.ndarray) -> list[np.ndarray]:
+        """The columns, in groups that are independent given the others."""
+        atoms = [
+            atom
+            for block in self._blocks(columns)
+            for atom in (block.columns[:, None] if block.kind == "elements" else [block.columns])
+        ]
+        ends = [(probe, probe) for probe in self.probes[1:3]]
+        for reach in (4, 100):
+            ends += product([self._moved(reach), self._moved(-reach)], repeat=2)
+        return independent_parts(f, self.probes[0], ends, atoms)
+
+    def _moved(self, spreads: float) -> np.ndarray:
+        """The first probe, with every scalar moved by so many times the probes' spread."""
+        support = self.model.layout.support
+        u = support.to_line(self.probes)
+        steps = spreads * u.std(axis=0)
+        moved = support.from_line(u[0] + np.where(support.bounded, steps.clip(-5, 5), steps))
+        movable = np.isin(np.arange(len(moved)), self._scalars) & ~np.isnan(moved)
+        return np.where(movable, moved, self.probes[1])
+
+    @cached_property
+    def _scalars(self) -> list[int]:
+        parameters = self.model.layout.parameters.values()
+        return [int(c) for p in parameters if p.kind == "elements" for c in p.columns]
+
+    @cached_property
+    def _remote(self) -> np.ndarray:
+        """Covariances are left out, since their priors' draws may be singular to rounding."""
+        layout = self.model.layout
+        names = [name for name, p in layout.parameters.items() if p.kind != "covariance"]
+        remote = (self.model.remote(name) for name in names if len(layout.parameters[name].columns))
+        return np.vstack([self.probes, *(layout.flatten(points) for points in remote)])
+
+    def _blocks(self, columns: np.ndarray) -> list[Parameter]:
+        """The parameters, or the elements of them, that are among the columns."""
+        blocks = []
+        for parameter in self.model.layout.parameters.values():
+            inside = np.intersect1d(parameter.columns, columns)
+            if len(inside) == len(parameter.columns) > 0:
+                blocks.append(parameter)
+            elif len(inside) and parameter.kind == "elements":
+                blocks.append(replace(parameter, shape=inside.shape, columns=inside))
+            elif len(inside):
+                raise Unavailable(f"the elements of {parameter.name} cannot be taken one by one")
+        return blocks
+
+    def _best(
+        self, f: Integrand, inner: Sequence[Stage], candidates: Iterator[Sequence[Stage]]
+    ) -> Plan:
+        found, reason = [], f"no closed form leaves as few as {MOST_SCALARS} scalars"
+        try:
+            for stages in candidates:
+                if not self.joint.affords(prod(stage.evaluations for stage in (*inner, *stages))):
+                    reason = "the integral is too large"
+                    continue
+                reason = "the integral did not converge"
+                plan = Plan(stages, through(stages, f)(self.probes[:1]))
+                size = abs(plan.at_probe.value[0])
+                if size < np.inf and plan.at_probe.error[0] < _COARSEST:
+                    found.append(plan)
+                    if plan.at_probe.error[0] < self._wanted * max(1, 1e-5 * size):
+                        break
+        except Unavailable as error:
+            reason = str(error)
+        if not found:
+            raise Unavailable(reason)
+        return min(found, key=lambda plan: plan.at_probe.error[0])
+
+    def _candidates(self, columns: np.ndarray) -> Iterator[Sequence[Stage]]:
+        """Normal blocks usually go first, as they are the largest. Where their variances are
+        many, those go first. A block that is normal here may meet a wall elsewhere, so at last
+        none does."""
+        if not len(columns):
+            yield []
+            return
+        known = self._sibling and self._sibling._plans.get(columns.tobytes())
+        if isinstance(known, Plan) and all(isinstance(stage, Closed) for stage in known.stages):
+            yield known.stages
+        seen = set()
+        normal, conjugate = Recogniser.gaussians, Recogniser.conjugates
+        for order in ((normal, conjugate), (conjugate, normal), ()):
+            closed, rest = self._closed_stages(columns, order)
+            if (signature := tuple(stage.columns.tobytes() for stage in closed)) in seen:
+                continue
+            seen.add(signature)
+            if not len(rest):
+                yield closed
+                continue
+            f = through(closed, self.joint)
+            parts = self.parts(f, rest) if closed or len(seen) == 1 else [rest]
+            if len(parts) == 1:
+                yield from ([*closed, *stages] for stages in self._quadratures(rest))
+            elif max(map(len, parts)) <= MOST_SCALARS:
+                with suppress(Unavailable):
+                    each = [self._best(f, closed, self._quadratures(part)) for part in parts]
+                    yield [*closed, Separately([plan.stages for plan in each])]
+
+    def _closed_stages(
+        self, columns: np.ndarray, order: Sequence[Callable[..., Iterator[tuple]]]
+    ) -> tuple[list[Stage], np.ndarray]:
+        stages: list[Stage] = []
+        peaks, support = list(self.model.landmarks.peaks), self.model.layout.support
+        while len(columns):
+            recogniser = Recogniser(through(stages, self.joint), self.probes, self._remote, support)
+            blocks = [b for b in self._blocks(columns) if not np.isin(b.columns, peaks).any()]
+            cost = prod(stage.evaluations for stage in stages)
+            guesses = (guess for propose in order for guess in propose(recogniser, blocks))
+            affordable = (g for g in guesses if self.joint.affords(cost * 4 * g[0].evaluations))
+            stage = next(filter(None, (recogniser.confirmed(*guess) for guess in affordable)), None)
+            if stage is None:
+                break
+            stages.append(stage)
+            columns = np.setdiff1d(columns, stage.columns)
+        return stages, columns
+
+    def _quadratures(self, columns: np.ndarray) -> Iterator[Sequence[Stage]]:
+        if len(columns) > MOST_SCALARS or not set(columns.tolist()) <= set(self._scalars):
+            return
+        support, peaks = self.model.layout.support, self.model.landmarks.peaks
+        if peaks.keys().isdisjoint(columns.tolist()):
+            yield [Grid(columns, support[columns], self.probes[:, columns], self._shift)]
+        yield [
+            Panels(c, support[c], self.probes[:, c], self._shift, peaks.get(c[0], np.empty(0)))
+            for c in columns[:, None]
+        ]

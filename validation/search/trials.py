@@ -1,0 +1,267 @@
+"""A derivation on one example, tried in one of three ways. It is the unit of work of a run."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, lru_cache, partial
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from validation.claims import CLAIMS
+from validation.claims.answer import Answer
+from validation.claims.comparison import Examination
+from validation.derivation.definition import Derivation
+from validation.errors import Broken, Unavailable, Undefined
+from validation.estimators import thresholds
+from validation.judge import rounding
+from validation.judge.chance import by_chance
+from validation.judge.finding import Failure, Finding
+from validation.model.density import take
+from validation.model.example import Model
+from validation.model.probes import WALKERS
+from validation.reference.base import Reference
+from validation.reference.closed_form import ClosedForm
+from validation.reference.elimination import Elimination
+from validation.results import Exhibit, Inputs
+from validation.search.examples import generate
+from validation.search.options import Options
+from validation.search.restarts import restarts
+from validation.supervision import quietly
+
+if TYPE_CHECKING:
+    from validation.reference.inference import Inference
+
+
+@dataclass(frozen=True)
+class Question:
+    """A claim, or one ``part`` of it. A hint asks about a ``function`` that it has altered."""
+
+    claim: str
+    part: str | None = None
+    function: Callable[..., Any] | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    findings: dict[str, Finding]
+    idle: list[str]  # The file's functions that have yet to run in the process that did the work.
+    seconds: float = 0.0  # That the slowest call of a claim took.
+    doubt: str | None = None  # Why the example's draws could not be trusted.
+    exhibit: Exhibit | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """By the exact route. ``earlier`` holds what that has found already, if it has run."""
+
+    derivation: Derivation
+    inputs: Inputs
+    options: Options
+    earlier: Mapping[str, Finding] = field(default_factory=dict)
+
+    standard: ClassVar[rounding.Standard] = rounding.ORDINARY
+
+    def outcome(self, claims: Sequence[str]) -> Outcome:
+        with quietly():
+            findings = {name: self.judge(Question(name)) for name in claims}
+        seconds = max((s for answer in self._answers.values() for s in answer.seconds), default=0)
+        return Outcome(findings, self.derivation.usage.idle(), seconds)
+
+    @cached_property
+    def model(self) -> Model:
+        return self.derivation.model(self.inputs, self.options.seed)
+
+    @cached_property
+    def exact(self) -> Elimination:
+        return self._reference(self.model)
+
+    def _reference(self, model: Model, shift: float = 0.0) -> Elimination:
+        family, wanted = self.derivation.family, self.standard.tolerance / 5
+        if family and not self.derivation.is_closedform:
+            return ClosedForm(model, family, wanted, shift)
+        return Elimination(model, wanted, shift)
+
+    def answer(self, question: Question, model: Model | None = None) -> Answer:
+        derivation, name = self.derivation, question.claim
+        if model is None and (name, question.function) in self._answers:
+            return self._answers[name, question.function]
+        answer = Answer(
+            name,
+            question.function or derivation.claims[name],
+            model or self.model,
+            usual_keys=partial(_usual_keys, derivation, name),
+            applies=lambda inputs: derivation.admit(inputs) is not None,
+        )
+        return answer if model else self._answers.setdefault((name, question.function), answer)
+
+    @cached_property
+    def _answers(self) -> dict[object, Answer]:
+        return {}
+
+    def examine(self, question: Question) -> list[Examination]:
+        """The comparisons that `judge` starts from."""
+        return [CLAIMS[question.claim].examine(self.answer(question), self.exact, question.part)]
+
+    def judge(self, question: Question, confirm: bool = True) -> Finding:
+        """Without ``confirm``, a failure may be one that chance would explain."""
+        try:
+            return self._judge(question, confirm)
+        except Broken as error:
+            if not self.derivation.family and error.reason != "hung":
+                try:
+                    self.model.probes  # noqa: B018
+                except Unavailable as reason:  # A formula need not hold on impossible data.
+                    return Finding(doubt=str(reason))
+            return Finding(failure=self._broken(error))
+
+    def _judge(self, question: Question, confirm: bool) -> Finding:
+        return self._exactly(question, self.exact, self._reference)
+
+    def _exactly(
+        self, question: Question, reference: Reference, again: Callable[[Model, float], Reference]
+    ) -> Finding:
+        claim = CLAIMS[question.claim]
+
+        def repeat(index: int) -> Examination | None:
+            model = reference.model.nudged(self.standard.nudge, index)
+            nudged = again(model, (index + 1) / (rounding.REPEATS + 1))
+            with suppress(Broken, ValueError):  # Some value had to stay whole.
+                return claim.examine(self.answer(question, model), nudged, question.part)
+            return None
+
+        found = claim.examine(self.answer(question), reference, question.part)
+        return rounding.by_rounding(found, repeat, self.standard)
+
+    def _broken(self, error: Broken) -> Failure:
+        return Failure(error.reason, str(error))
+
+
+class StressTrial(Trial):
+    """By the exact route, on inputs that are hard for floating point."""
+
+    standard = rounding.STRESS
+
+    def _broken(self, error: Broken) -> Failure:
+        if error.reason in ("wrong", "hung"):
+            return super()._broken(error)
+        return Failure("precision", str(error), digits_lost=16)
+
+
+@dataclass(frozen=True, eq=False)
+class SampledTrial(Trial):
+    """By MCMC and the bridge. The sampler is loaded only when it is needed."""
+
+    for_show: bool = False  # The verdict is in, and the numbers are wanted for its report.
+
+    def outcome(self, claims: Sequence[str]) -> Outcome:
+        with quietly():
+            try:
+                exhibit = self.inference.exhibit(self.inputs)
+            except Unavailable as doubt:
+                findings = dict.fromkeys(claims, Finding(doubt=str(doubt)))
+                return Outcome(findings, self.derivation.usage.idle(), doubt=str(doubt))
+        return replace(super().outcome(claims), exhibit=exhibit)
+
+    @property
+    def inference(self) -> "Inference":
+        """The draws that every claim shares. They owe nothing to any claim or closed form."""
+        return self._inference("sampling")
+
+    @cached_property
+    def _inference(self) -> Callable[[str], "Inference"]:
+        from validation.reference.inference import infer
+
+        @cache
+        def attempt(purpose: str) -> "Inference | Unavailable":
+            settled = self.earlier and not any(each.open for each in self.earlier.values())
+            needed = not (settled or self.for_show)
+            try:
+                starts = restarts(self.model, {}, 2) if needed else None
+                return infer(self.model.density, self._seed(purpose), starts=starts, patient=needed)
+            except Unavailable as doubt:
+                return doubt.with_traceback(None)
+
+        def inference(purpose: str) -> "Inference":
+            if isinstance(found := attempt(purpose), Unavailable):
+                raise type(found)(*found.args)
+            return found
+
+        return inference
+
+    def _seed(self, purpose: str) -> int:
+        return int(self.model.rng(purpose).integers(2**63))
+
+    def references(self, inference: "Inference", alone: bool = False) -> list[Reference]:
+        """If they are ``alone``, with no exact route beside them, they also choose their tests."""
+        from validation.reference.sampled import Sampled
+
+        rehearse = partial(self._inference, "rehearsal") if alone else None
+        routes = (route for route in ("mcmc", "bridge") if route in self.options.routes)
+        return [Sampled(inference, route, self.exact, rehearse, self.for_show) for route in routes]
+
+    def examine(
+        self, question: Question, inference: "Inference | None" = None
+    ) -> list[Examination]:
+        claim, answer, known = CLAIMS[question.claim], self.answer(question), self._known(question)
+        found = []
+        for reference in self.references(
+            inference or self.inference, alone=known.open and not self.for_show
+        ):
+            each = claim.examine(answer, reference, question.part)
+            existing = {p: c for p, c in each.comparisons.items() if p not in known.absent}
+            found.append(replace(each, comparisons=existing))
+        return found
+
+    def _known(self, question: Question) -> Finding:
+        if question.claim in self.earlier or self.for_show or "exact" not in self.options.routes:
+            return self.earlier.get(question.claim, Finding())
+        return super()._judge(question, confirm=False)
+
+    def _judge(self, question: Question, confirm: bool) -> Finding:
+        from validation.reference.inference import infer
+
+        claim, known = CLAIMS[question.claim], self._known(question)
+        if known.parts and known.parts == known.absent:
+            return Finding()
+        try:
+            first = self.examine(question)
+        except Unavailable as doubt:
+            return Finding(doubt=str(doubt))
+        at_draws = Finding()
+        if claim.at_points and "mcmc" in self.options.routes:
+            at_draws = self._exactly(question, self._at_draws, _by_mcmc)
+            if at_draws.failure:
+                return at_draws
+
+        def rerun(effort: int) -> list[Examination]:
+            mass = claim.mass(self.answer(question), self.exact, 2 * effort)
+            starts = restarts(self.model, mass, 2 * effort, self.exact)
+            seed = self._seed(f"{claim.name} {effort}")
+            return self.examine(question, infer(self.model.density, seed, effort, starts))
+
+        efforts = thresholds.EFFORTS[1:] if confirm else ()
+        return at_draws | by_chance(first, rerun, self.options.examples, efforts)
+
+    @cached_property
+    def _at_draws(self) -> Reference:
+        """The exact route again, at points that NUTS drew."""
+        sample = self.inference.mcmc
+        spaced = take(sample.points, slice(None, None, len(sample.estimator.x) // WALKERS))
+        return _by_mcmc(self.model.probed_at({n: spaced[n] for n in self.model.layout.parameters}))
+
+
+def _by_mcmc(model: Model, shift: float = 0.0) -> Reference:
+    reference = Elimination(model, shift=shift)
+    reference.route = "mcmc"
+    return reference
+
+
+@lru_cache(maxsize=64)
+def _usual_keys(derivation: Derivation, claim: str) -> tuple[str, ...]:
+    """The keys that a claim returns on the first example on which it returns any."""
+    for example in generate(derivation, derivation.inputs, seed=0, wanted=12)[0]:
+        model = derivation.model(example.inputs)
+        answer = Answer(claim, derivation.claims[claim], model)
+        with suppress(Broken, Undefined, Unavailable):
+            result = answer.at(model.probes, 0) if CLAIMS[claim].extras(model) else answer()
+            return tuple(result) if isinstance(result, Mapping) else ()
+    return ()
