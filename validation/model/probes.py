@@ -18,6 +18,7 @@ _PATIENCE = 12  # Rounds for which walkers look for any density, without coming 
 _FURTHEST_START = 4  # From the prior's centre. A heavy tail's draws would leave no digits.
 _PENALTY = 1e4  # For each term that rules a point out.
 _LINE = np.sinh(np.linspace(-9, 9, 37))
+_MOST_NUMBERS = 32
 _MOST_PEAKS = 6
 
 
@@ -77,6 +78,10 @@ class _Walkers:
         steps = (self.width * rng.uniform(0.5, 2, x.shape))[:, moved, None] * np.append(0, _LADDER)
         longest = np.where(self._density.transformed[moved, None], _LONGEST_LOG_STEP, np.inf)
         steps *= np.minimum(1, longest / np.abs(steps).max(axis=2, keepdims=True))
+        if (self.height == -np.inf).any():  # Walls are at the model's numbers, so try between them.
+            gaps = [_between(numbers, rng) for numbers in _numbers(self._density)]
+            jumps = np.concatenate(gaps) - x[:, moved, None]
+            steps = np.concatenate([steps, np.where(longest < np.inf, 0, jumps)], axis=2)
         scores = self._scores(x[:, None, None] + steps[..., None] * axes[:, None])
         picked = (scores + rng.gumbel(size=scores.shape)).argmax(axis=2)[..., None]
         chosen = np.take_along_axis(steps, picked, 2)[..., 0]
@@ -107,6 +112,18 @@ class _Walkers:
             distance = np.log1p((x - density.centre) ** 2).sum(axis=1)
             scores[outside] = (-_PENALTY * broken - distance).reshape(scores[outside].shape)
         return scores
+
+
+def _numbers(density: Density) -> tuple[np.ndarray, np.ndarray]:
+    """Those that the model's author wrote, and those together with the data."""
+    written = density.graphs.constants
+    written = written[np.isfinite(written)]
+    return written, np.unique(np.concatenate([written, *map(np.ravel, density.data.values())]))
+
+
+def _between(numbers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    inside = numbers[:-1] + np.diff(numbers) * rng.uniform(0.2, 0.8)
+    return rng.permutation(inside)[: len(_LADDER)]
 
 
 def _apart(
@@ -143,8 +160,7 @@ def find_landmarks(
     at the numbers in the model and its data, which is where narrow modes are."""
     x = layout.flatten(probes)
     draws = density.prior_draws(take(probes, 0), int(rng.integers(2**32)))
-    numbers = np.concatenate([density.graphs.constants, *map(np.ravel, density.data.values())])
-    numbers = rng.permutation(np.unique(numbers))[:_MOST_MOVED]
+    numbers = np.concatenate([rng.permutation(each)[:_MOST_NUMBERS] for each in _numbers(density)])
     lines = {}
     for name, parameter in layout.parameters.items():
         drawn = draws.get(name, probes[name]).reshape(-1, len(parameter.columns) or 1)

@@ -70,7 +70,8 @@ class Planner:
         ]
         ends = [(probe, probe) for probe in self.probes[1:3]]
         for reach in (4, 100):
-            ends += product([self._moved(reach), self._moved(-reach)], repeat=2)
+            both = self._moved(reach), self._moved(-reach)
+            ends += product(both, both)
         return independent_parts(f, self.probes[0], ends, atoms)
 
     def _moved(self, spreads: float) -> np.ndarray:
