@@ -1,4 +1,4 @@
-"""Check Bayesian formulas against the exact identity, MCMC and bridge sampling.
+"""Check Bayesian formulas against exact integration, MCMC and bridge sampling.
 
 Each name is imported when it is first used, so that importing this package costs nothing.
 """

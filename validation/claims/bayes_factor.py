@@ -17,6 +17,10 @@ from validation.reference.base import Reference
 class LogBayesFactor(Claim):
     name = "log_bayes_factor"
 
+    def extras(self, model: Model) -> Sequence[str]:
+        model.null  # noqa: B018  Without one, that is the fault, whatever the arguments are.
+        return []
+
     def refuse(self, answer: Answer, models: Sequence[Model], vouched: bool) -> None:
         """An unknown constant cancels only from a prior that both models declare alike."""
         model, null = answer.model, answer.model.null

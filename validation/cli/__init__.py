@@ -16,7 +16,7 @@ from validation.errors import explain
 _CLOSED_PIPE = 141  # What a shell reports for a program that SIGPIPE ends.
 
 app = typer.Typer(
-    help="Check Bayesian formulas against the exact identity, MCMC and bridge sampling.",
+    help="Check Bayesian formulas against exact integration, MCMC and bridge sampling.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

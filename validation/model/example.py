@@ -176,7 +176,10 @@ class Model:
     def null(self) -> "Model":
         """The model that a Bayes factor sets this one against."""
         if (function := self.null_function) is None:
-            raise InputError("a Bayes factor needs `null_model`, a second model function")
+            raise InputError(
+                "log_bayes_factor needs `null_model`, a second model function. If it is a helper, "
+                "call it _log_bayes_factor"
+            )
         return Model(partial(_with_a_parameter, function), self.inputs, self.seed)
 
 
