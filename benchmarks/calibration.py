@@ -22,7 +22,8 @@ from validation.judge import chance
 from validation.parallel import spreading
 from validation.search.examples import generate
 from validation.search.options import Options
-from validation.search.trials import Question, SampledTrial, Trial
+from validation.search.sampled_trial import SampledTrial
+from validation.search.trial import Question, Trial
 from validation.supervision import quietly
 
 CLAIMS = ("posterior", "posterior_mean", "posterior_variance", "log_evidence", "predictive")

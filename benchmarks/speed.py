@@ -50,7 +50,8 @@ def examples(*families):
     from validation.parallel import spreading
     from validation.search.examples import generate, least_symmetric_first
     from validation.search.options import Options
-    from validation.search.trials import Question, SampledTrial, Trial
+    from validation.search.sampled_trial import SampledTrial
+    from validation.search.trial import Question, Trial
     from validation.supervision import quietly
 
     def usual_regression(X, y, m, V, a, b):

@@ -27,8 +27,9 @@ from validation.search.examples import Example, generate, least_symmetric_first
 from validation.search.memory import Memory
 from validation.search.options import USUALLY_SAMPLED, Options
 from validation.search.preflight import preflight
+from validation.search.sampled_trial import SampledTrial
 from validation.search.stress import stress_examples
-from validation.search.trials import Outcome, SampledTrial, StressTrial, Trial
+from validation.search.trial import Outcome, StressTrial, Trial
 from validation.supervision import quietly
 
 type Progress = Callable[[str], None]

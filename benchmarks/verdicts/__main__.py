@@ -29,7 +29,8 @@ from validation.parallel import spreading
 from validation.runner import run
 from validation.search.examples import generate
 from validation.search.options import Options
-from validation.search.trials import Question, Trial
+from validation.search.sampled_trial import SampledTrial
+from validation.search.trial import Question, Trial
 
 ROOT = Path(__file__).parents[2]
 KNOWN = ROOT / "tests/validation/verify/derivations"
@@ -90,43 +91,45 @@ def difference(trials, claims):
     return largest
 
 
+def caught(trials, claims):
+    """How the first of the trials to fail does so."""
+    try:
+        findings = (t.judge(Question(n, None, f)) for t in trials for n, f in claims.items())
+        failure = next(filter(None, (finding.failure for finding in findings)), None)
+    except InputError:
+        return "raised"
+    return failure and ("wrong" if failure.row else "raised")
+
+
 def mutate(path, each):
-    """Mutants share the examples of a default run, and their references. One that the exact route
-    does not catch on those gets a whole run of its own."""
+    """Mutants share the examples of a default run, and their references, and nothing is shrunk.
+    One that is not caught there, and is not equivalent, gets a whole run of its own."""
     supervision.TIME_LIMIT = 5
-    base, counts, notes = load(path), Counter(), []
-    trials, others = trials_of(base, 0, 100), trials_of(base, 1, 200)
+    base, counts = load(path), Counter()
+    trials, others = trials_of(base, 0, 100), trials_of(base, 1, 100)
+    sampled = [SampledTrial(base, trial.inputs, trial.options) for trial in trials[:20]]
     for kind, change, source in mutants(path.read_text(), each, seed=path.stem):
         module = ModuleType(path.stem)
         exec(source, vars(module))
         claims = {name: getattr(module, name) for name in base.claims}
         with supervision.quietly():
-            try:
-                findings = (
-                    t.judge(Question(n, None, f)) for t in trials for n, f in claims.items()
-                )
-                failure = next(filter(None, (finding.failure for finding in findings)), None)
-                outcome = failure and ("wrong" if failure.row else "raised")
-            except InputError:
-                outcome = "raised"
+            outcome = caught(trials, claims)
             gap = 0 if outcome else difference(others, claims)
-        if not outcome and gap <= SAME:
-            outcome = "equivalent"
-        elif not outcome:
+            outcome = outcome or ("equivalent" if gap <= SAME else caught(sampled, claims))
+        if not outcome:
             verdict = run(replace(base, claims=claims), Options()).verdict
             outcome = {"fail": "wrong", "pass": "escaped"}.get(verdict, verdict)
         counts[kind, outcome] += 1
         if outcome in OUTCOMES[2:]:
-            notes.append(f"{outcome}: {path.stem}, {change}; it differs by {gap:.1g}")
-    return counts, notes
+            print(f"{outcome}: {path.stem}, {change}; it differs by {gap:.1g}", flush=True)
+    return counts
 
 
 def search_mutants(each="40", *names):
     paths, total = [p for p in RIGHT if not names or p.stem in names], Counter()
     with spreading(2) as spread:
-        for counts, notes in spread(mutate, ((path, int(each)) for path in paths)):
+        for counts in spread(mutate, ((path, int(each)) for path in paths)):
             total += counts
-            print(*notes, sep="\n", end="\n" * bool(notes), flush=True)
     print(f"\n{total.total():,} mutants of {len(paths)} derivations\n")
     print("| edit |", " | ".join(OUTCOMES), "|\n" + "| --- " * 6 + "|")
     for kind in KINDS:

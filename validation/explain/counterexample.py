@@ -11,7 +11,8 @@ from validation.reference.base import Reference
 from validation.results import Counterexample, Exhibit, Inputs, Row
 from validation.search.examples import Example, shrink
 from validation.search.preflight import check_model
-from validation.search.trials import Question, SampledTrial, Trial
+from validation.search.sampled_trial import SampledTrial
+from validation.search.trial import Question, Trial
 
 _MOST_CALLS = 400
 _MOST_WORK = 5e9  # Operations of the exact route: some seconds.

@@ -13,7 +13,8 @@ from validation.errors import Broken, InputError, Unavailable
 from validation.inputs import arguments
 from validation.results import Inputs
 from validation.search.examples import generate
-from validation.search.trials import Question, SampledTrial, Trial
+from validation.search.sampled_trial import SampledTrial
+from validation.search.trial import Question, Trial
 
 _COSTLY = 2e7  # Operations for one example, beyond which fewer are tried.
 _EVIDENCE = 5  # Failing examples, not used to fit a hint, on which it must hold.

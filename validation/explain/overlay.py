@@ -6,7 +6,7 @@ from typing import Any
 from validation.claims import CLAIMS
 from validation.errors import Broken, Unavailable, Undefined
 from validation.results import Overlay
-from validation.search.trials import Question, Trial
+from validation.search.trial import Question, Trial
 
 
 def overlay(trial: Trial, claims: list[str]) -> Overlay:

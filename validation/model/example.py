@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial, wraps
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Protocol
 from zlib import crc32
 
@@ -180,19 +180,6 @@ class Model:
                 "log_bayes_factor needs `null_model`, a second model function. If it is a helper, "
                 "call it _log_bayes_factor"
             )
-        return Model(partial(_with_a_parameter, function), self.inputs, self.seed)
+        from validation.model.backend.variants import with_a_parameter  # This loads PyMC.
 
-
-@cache
-def _with_a_parameter(function: Callable[..., Any]) -> Callable[..., None]:
-    """A point null has none. One that nothing depends on leaves its evidence as it is."""
-
-    @wraps(function)
-    def declare(**inputs: Any) -> None:
-        import pymc as pm
-
-        function(**inputs)
-        if not pm.modelcontext(None).free_RVs:
-            pm.Normal("an unused parameter")
-
-    return declare
+        return Model(partial(with_a_parameter, function), self.inputs, self.seed)

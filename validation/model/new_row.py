@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from validation.errors import InputError
+from validation.errors import InputError, Unavailable
 from validation.model.density import Points
 from validation.model.example import Model
 
@@ -51,6 +51,15 @@ class NewRow:
         if np.array_equal(inputs.get("n", -1), len(self.seen)):
             inputs["n"] = inputs["n"] + 1
         return self.model.with_inputs(inputs)
+
+    def as_parameter(self, name: str) -> Model:
+        """The model with the new row as one more parameter, whose posterior is the predictive."""
+        from validation.model.backend.variants import with_last_row_free  # This loads PyMC.
+
+        if self.discrete or not self.model.template.observes_directly:
+            raise Unavailable("the elements of a new row have no exact marginals")
+        function = partial(with_last_row_free, self.model.function(), name)
+        return Model(function, self.added(self.seen[-1]).inputs, self.model.seed)
 
     def log_jacobian(self, row: np.ndarray) -> float:
         """What turns the density of the variables that are observed into the input's own."""

@@ -33,9 +33,9 @@ class Elimination(Reference):
         self._sibling: Planner | None = None
 
     def of(self, model: Model) -> Reference:
-        if (key := (model.function, digest(model.inputs))) not in self._others:
+        if (key := (model.function(), digest(model.inputs))) not in self._others:
             self._others[key] = other = Elimination(model, self._wanted, self._shift)
-            alike = model.function == self.model.function
+            alike = model.function() is self.model.function()
             if alike and model.density.shapes == self.model.density.shapes:
                 other._sibling = self._planner
         return self._others[key]
@@ -149,9 +149,11 @@ class Elimination(Reference):
 
     def log_predictive(self, rows: np.ndarray, by_element: bool = False) -> Estimate:
         """p(data and one more row) / p(data)."""
+        new = NewRow(self.model)
         if by_element:
-            raise Unavailable("the elements of a new row have no exact marginals")
-        new, before = NewRow(self.model), self.log_evidence()
+            term = Term(("the new row",), by_element=True)
+            return self.of(new.as_parameter(*term.of)).log_density(term, {term.of[0]: rows})
+        before = self.log_evidence()
         after = Estimate(np.full(len(rows), np.nan), np.zeros(len(rows)))
         for index, row in enumerate(rows):
             with suppress(Unavailable):  # The row may be outside the support.

@@ -10,7 +10,7 @@ from validation.derivation.builtin import closedform_derivation
 from validation.errors import Unavailable
 from validation.estimators import thresholds
 from validation.reference import inference
-from validation.search import trials
+from validation.search import sampled_trial
 from validation.search.examples import generate, least_symmetric_first
 
 INFER = inference.infer
@@ -69,7 +69,7 @@ def test_a_mode_that_the_sampler_misses_does_not_fail_a_right_claim(check, monke
     assert check(TWO_MODES).verdict != "fail"
     monkeypatch.setattr(inference, "explore", near_the_lesser_mode)
     assert check(TWO_MODES).verdict == "inconclusive"
-    monkeypatch.setattr(trials, "restarts", lambda *_: None)
+    monkeypatch.setattr(sampled_trial, "restarts", lambda *_: None)
     assert check(TWO_MODES).verdict == "fail"
 
 
