@@ -15,7 +15,7 @@ from validation.search.sampled_trial import SampledTrial
 from validation.search.trial import Question, Trial
 
 _MOST_CALLS = 400
-_MOST_WORK = 5e9  # Operations of the exact route: some seconds.
+_MOST_WORK = 3e9  # Operations of the exact route: some seconds.
 _SAMPLING = 7  # A sampled example counts as so many calls.
 _MOST_PRINTED = 1000
 

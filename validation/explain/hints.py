@@ -16,7 +16,7 @@ from validation.search.examples import generate
 from validation.search.sampled_trial import SampledTrial
 from validation.search.trial import Question, Trial
 
-_COSTLY = 2e7  # Operations for one example, beyond which fewer are tried.
+_COSTLY = 3e7  # Operations for one example, beyond which fewer are tried.
 _EVIDENCE = 5  # Failing examples, not used to fit a hint, on which it must hold.
 _CONSTANTS = {"": 1.0, " log 2": np.log(2), " log π": np.log(np.pi), " log 2π": np.log(2 * np.pi)}
 _CONDITIONS: dict[str, Callable[[Inputs], bool]] = {

@@ -46,13 +46,16 @@ class _Scatter(NamedTuple):
     usual_gap: np.ndarray | float = np.inf
 
 
-def by_rounding(found: Examination, repeat: Repeat, standard: Standard = ORDINARY) -> Finding:
+def by_rounding(
+    found: Examination, repeat: Repeat, standard: Standard = ORDINARY, confirm: bool = True
+) -> Finding:
+    """Without ``confirm``, a gross gap in the bulk fails at once, though rounding can make one."""
     repeat, resolutions = cache(repeat), []
     doubt = next(iter(found.unavailable.values()), None)
     for part, comparisons in found.comparisons.items():
         sizes = []
         for index, each in enumerate(comparisons):
-            allowed = _judged(each, _repeats(repeat, part, index), standard)
+            allowed = _judged(each, _repeats(repeat, part, index), standard, confirm)
             if isinstance(allowed, Failure):
                 return Finding(found.parts, failure=replace(allowed, part=part, route=found.route))
             if each.settles:
@@ -65,13 +68,16 @@ def by_rounding(found: Examination, repeat: Repeat, standard: Standard = ORDINAR
 
 
 def _judged(
-    found: Comparison, repeats: Iterator[Comparison | None], standard: Standard
+    found: Comparison, repeats: Iterator[Comparison | None], standard: Standard, confirm: bool
 ) -> np.ndarray | Failure:
     """The gap that each entry is allowed, unless one is beyond it."""
     allowed = _allowed(found, standard.tolerance)
     gap = np.where(found.known, np.abs(found.gap), 0)
     if (gap <= allowed).all():
         return allowed
+    gross = (gap > _GROSS) & (gap > _STEADY * allowed) & (gap < np.inf)
+    if gross.any() and standard.forgives_claim and not confirm:
+        return _failure(found, _worst(found, np.where(gross, gap, 0)), steady=True)
     scatter = _scatter(found, repeats, standard, allowed)
     if standard.forgives_claim:  # One quadrature in a hundred is less sharp than it reckons.
         gap = np.where(scatter.usual_gap <= allowed, 0, gap)
@@ -93,11 +99,12 @@ def _allowed(found: Comparison, tolerance: float) -> np.ndarray:
 
 
 def _resolution(found: Comparison, allowed: np.ndarray, tolerance: float) -> float:
-    """Infinite unless each quantity kept its digits at half of its probes or more."""
+    """What half of each quantity's probes resolve, since wrong algebra shows at nearly all."""
     near = ~np.broadcast_to(found.remote, allowed.shape)
-    sharp = near & np.isfinite(found.reference.value) & (allowed <= _COARSEST * tolerance)
-    enough = sharp.any(axis=0) & (2 * sharp.sum(axis=0) >= near.sum(axis=0))
-    return float(allowed[sharp].max()) if enough.all() else np.inf
+    sizes = np.sort(np.where(near & np.isfinite(found.reference.value), allowed, np.inf), axis=0)
+    middle = (near.sum(axis=0) - 1).clip(0) // 2
+    size = float(sizes[middle, np.arange(len(middle))].max())
+    return size if size <= _COARSEST * tolerance else np.inf
 
 
 def _repeats(repeat: Repeat, part: str, index: int) -> Iterator[Comparison | None]:

@@ -28,11 +28,15 @@ class Alias:
         """NaN where none was found, and infinite where it is known that there is none."""
         return self._bisect(values, self.support) if self.support else self._newton(values)
 
-    def log_slopes(self, values: np.ndarray) -> np.ndarray:
-        """log |g'| at the parameter's values: a column for each element, or one for the whole."""
+    def log_slopes(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
+        """log |g'| at the parameter's values, with a column for each element or one for the whole,
+        and its error. The Jacobian of a matrix's inverse has the square of its condition number."""
         if self.support:
-            return np.log(np.abs(self._slopes(values)))
-        return np.linalg.slogdet(self._jacobians(values)).logabsdet[:, None]
+            return np.log(np.abs(self._slopes(values))), 0.0
+        jacobians = np.nan_to_num(self._jacobians(values))
+        balanced = jacobians / np.linalg.norm(jacobians, axis=2, keepdims=True)
+        error = np.finfo(float).eps * np.linalg.cond(np.nan_to_num(balanced))
+        return np.linalg.slogdet(jacobians).logabsdet[:, None], error[:, None]
 
     def _with(self, values: np.ndarray) -> Points:
         return varied(self.base, {self.parameter.name: values.reshape(-1, *self.parameter.shape)})

@@ -77,11 +77,11 @@ class Elimination(Reference):
         values = np.where(np.isinf(values), self.model.probes[source][0], values)
         others = {key: each for key, each in points.items() if key != name}
         found = self.log_density(term._replace(of=(source,)), others | {source: values})
-        slopes = alias.log_slopes(np.nan_to_num(values))
+        slopes, error = alias.log_slopes(np.nan_to_num(values))
         if not term.by_element:
             slopes, beyond = slopes.sum(axis=1, keepdims=True), beyond.any(axis=1, keepdims=True)
         value = np.where(np.isfinite(slopes), found.value - slopes, np.nan)
-        return Estimate(np.where(beyond, -np.inf, value), found.error)
+        return Estimate(np.where(beyond, -np.inf, value), found.error + error)
 
     def _density(
         self, x: np.ndarray, of: np.ndarray, given: np.ndarray, up_to_constant: bool

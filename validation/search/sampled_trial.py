@@ -106,7 +106,7 @@ class SampledTrial(Trial):
             return Finding(doubt=str(doubt))
         at_draws = Finding()
         if claim.at_points and "mcmc" in self.options.routes:
-            at_draws = self._exactly(question, self._at_draws, _by_mcmc)
+            at_draws = self._exactly(question, self._at_draws, _by_mcmc, confirm)
             if at_draws.failure:
                 return at_draws
 

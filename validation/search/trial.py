@@ -94,7 +94,7 @@ class Trial:
         return [CLAIMS[question.claim].examine(self.answer(question), self.exact, question.part)]
 
     def judge(self, question: Question, confirm: bool = True) -> Finding:
-        """Without ``confirm``, a failure may be one that chance would explain."""
+        """Without ``confirm``, a failure may be one that chance or rounding would explain."""
         try:
             return self._judge(question, confirm)
         except Broken as error:
@@ -106,10 +106,14 @@ class Trial:
             return Finding(failure=self._broken(error))
 
     def _judge(self, question: Question, confirm: bool) -> Finding:
-        return self._exactly(question, self.exact, self._reference)
+        return self._exactly(question, self.exact, self._reference, confirm)
 
     def _exactly(
-        self, question: Question, reference: Reference, again: Callable[[Model, float], Reference]
+        self,
+        question: Question,
+        reference: Reference,
+        again: Callable[[Model, float], Reference],
+        confirm: bool,
     ) -> Finding:
         claim = CLAIMS[question.claim]
 
@@ -121,7 +125,7 @@ class Trial:
             return None
 
         found = claim.examine(self.answer(question), reference, question.part)
-        return rounding.by_rounding(found, repeat, self.standard)
+        return rounding.by_rounding(found, repeat, self.standard, confirm)
 
     def _broken(self, error: Broken) -> Failure:
         return Failure(error.reason, str(error))

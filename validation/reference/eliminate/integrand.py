@@ -16,7 +16,7 @@ type Integrand = Callable[[np.ndarray], Estimate]  # From a batch of flat points
 EPSILON = float(np.finfo(float).eps)
 
 _BUDGET = 2e9  # Operations for one integral: a second or two.
-_CALL = 1e5  # What a call costs before its first point.
+_CALL = 3e5  # What a call costs before its first point.
 _MOST_NUMBERS = 2**22  # In one batch of points, which bounds the memory.
 
 
