@@ -13,13 +13,14 @@ from validation.claims.comparison import Comparison, show_point
 from validation.errors import InputError, Unavailable
 from validation.model.density import Points, count, varied
 from validation.model.example import Model
+from validation.model.landmarks import Wall
 from validation.model.probes import NEGLIGIBLE
 from validation.reference.base import Reference, Term
 from validation.reference.estimate import Estimate
 from validation.results import Curve
 
 _UNDERFLOW = -500.0  # A right formula may give a log density below this as -inf.
-_MOST_REMOTE = 4  # For each parameter. Each is one call of the claim.
+_MOST_REMOTE = 6  # For each parameter. Each is one call of the claim.
 
 
 class JointDensity(Claim):
@@ -77,6 +78,28 @@ class JointDensity(Claim):
             proportional=proportional,
             settles=not proportional,
         )
+        for wall in (
+            model.landmarks.walls if reference.route == "exact" and not model.collapsed else ()
+        ):
+            yield from self._past_wall(answer, model, wall)
+
+    def _past_wall(self, answer: Answer, model: Model, wall: Wall) -> Iterator[Comparison]:
+        """A formula need not say where it ends. If it does, by -inf, it must be right."""
+        moving = np.arange(model.layout.size) == wall.column
+        x = np.where(moving, wall.outside[:, None], model.layout.flatten(model.probes)[0])
+        points, last = model.layout.unflatten(x), len(x) - 1
+        at = partial(self._at, answer, points)
+        first, furthest = slices.traced(at, [0, last])
+        if not np.isfinite(first) or furthest != -np.inf:
+            return
+        ours = slices.traced(at, range(len(x)))
+        if np.fmin(first, ours[np.argmax(ours == -np.inf) - 1]) > -NEGLIGIBLE:  # Not an underflow.
+            yield Comparison.of_numbers(
+                lambda _: f"log density at {show_point(points, 0)}",
+                ours[:1],
+                Estimate.exactly([-np.inf]),
+                settles=False,
+            )
 
     def _at(self, answer: Answer, points: Points, index: int) -> float:
         return numbers(answer.at(points, index), self.name).item()

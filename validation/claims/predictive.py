@@ -10,7 +10,7 @@ from validation.claims.answer import Answer, numbers
 from validation.claims.base import Claim
 from validation.claims.comparison import Comparison, show
 from validation.claims.evidence import refuse_doubts
-from validation.distributions import Distribution, distribution, element
+from validation.distributions import TAIL, Distribution, distribution, element
 from validation.errors import InputError, Unavailable
 from validation.model.density import Points
 from validation.model.example import Model
@@ -65,15 +65,17 @@ class PredictiveDensity(Claim):
         """A formula need not hold outside the support. A distribution with mass there has too
         little inside, where it is compared."""
         new = NewRow(reference.model)
-        rows = np.array([*reference.new_rows(rng), *self.suggested(answer, rng)])
-        usable = np.isfinite(rows) & (
-            ((rows == rows.round()) & (abs(rows) < 2**53)) | (not new.discrete)
-        )
-        rows = rows[usable.reshape(len(rows), -1).all(axis=1)]
+        first, *others = reference.new_rows(rng)
+        far = first + rng.integers(2, 7) * (first - others[0])
+        rows = np.array([first, far, *others, *self.suggested(answer, rng)])
+        remote = np.arange(len(rows)) == 1
+        usable = (rows == rows.round()) & (abs(rows) < 2**53) if new.discrete else np.isfinite(rows)
+        usable = usable.reshape(len(rows), -1).all(axis=1)
+        rows, remote = rows[usable], remote[usable, None]
         if not len(rows := rows.astype(new.seen.dtype if new.discrete else float)):
             raise Unavailable("no new row could be drawn")
         theirs = reference.log_predictive(rows, by_element)
-        inside = theirs.value > _UNDERFLOW
+        inside = theirs.value > np.where(remote, np.log(TAIL), _UNDERFLOW)
         ours = np.zeros(inside.shape)
         ours[inside.any(axis=1)] = self.logpdf(answer, rows[inside.any(axis=1)])
 
@@ -83,9 +85,8 @@ class PredictiveDensity(Claim):
                 name, value = element(name, value.shape, column), value.flat[column]
             return f"log predictive density at {name} = {show(value)}"
 
-        return Comparison(
-            label, ours, Estimate(np.where(inside, theirs.value, np.nan), theirs.error)
-        )
+        kept = Estimate(np.where(inside, theirs.value, np.nan), theirs.error)
+        return Comparison(label, ours, kept, remote=remote)
 
     def picture(
         self, part: str, answer: Answer, exact: Reference, sampled: Sequence[Reference]

@@ -3,6 +3,7 @@
 from typing import Any
 
 from validation.distributions.base import (
+    TAIL,
     Distribution,
     Margin,
     Shape,
@@ -14,7 +15,7 @@ from validation.distributions.elementwise import Elementwise
 from validation.distributions.joint import Joint
 from validation.errors import InputError
 
-__all__ = ["Distribution", "Margin", "Shape", "distribution", "element", "fit_shape"]
+__all__ = ["TAIL", "Distribution", "Margin", "Shape", "distribution", "element", "fit_shape"]
 
 
 def distribution(raw: Any, name: str, shape: Shape | None = None) -> "Distribution":

@@ -118,7 +118,7 @@ def find_alias(name: str, density: Density, layout: Layout, probes: Points) -> A
         return None
     parameter = layout.parameters[sources[0]]
     values, size = probes[parameter.name], len(parameter.columns)
-    if derived[0].size != size or parameter.kind == "other":
+    if derived[0].size != size or parameter.kind in ("subspace", "other"):
         return None
     if parameter.kind == "elements":
         support = layout.support[parameter.columns]

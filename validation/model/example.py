@@ -12,8 +12,9 @@ from validation.errors import InputError, Unavailable
 from validation.inputs import nudge, unknown, with_sizes
 from validation.model.aliases import Alias, find_alias
 from validation.model.density import Density, Points, varied
+from validation.model.landmarks import Landmarks, find_landmarks
 from validation.model.parameters import Layout, Shape
-from validation.model.probes import Landmarks, find_landmarks, find_probes
+from validation.model.probes import find_probes
 from validation.results import Inputs
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from scipy.special import expit, log_expit
 from validation.model.density import Density, Points
 
 type Shape = tuple[int, ...]
-type Kind = Literal["elements", "simplex", "covariance", "other"]
+type Kind = Literal["elements", "simplex", "covariance", "subspace", "other"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,7 @@ class Parameter:
     shape: Shape
     kind: Kind
     columns: np.ndarray
+    basis: np.ndarray | None = None  # Orthonormal rows that span a ``subspace``.
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,12 +76,18 @@ class Layout:
         size = len(density.centre)
         self._generic = density.centre + np.sin(np.arange(1, 2 * size + 1)).reshape(2, size)
         self.parameters: dict[str, Parameter] = {}
-        self.size = 0
-        values = density.constrain(self._generic)
-        for (name, value), free in zip(values.items(), density.shapes, strict=True):
-            columns = self.size + np.arange(value[0].size)
-            self.parameters[name] = Parameter(name, value.shape[1:], _kind(value, free), columns)
-            self.size += len(columns)
+        self.size, start = 0, 0
+        values = density.constrain(self._generic).items()
+        for (name, value), free, sums in zip(
+            values, density.shapes, density.graphs.sum_to_zero, strict=True
+        ):
+            columns, basis = self.size + np.arange(value[0].size), None
+            if sums:  # Its transform is a rotation, and its density is in the rotated coordinates.
+                axes = np.eye(prod(free), size, start)
+                basis = density.constrain(axes)[name].reshape(len(axes), -1)
+            kind = "subspace" if sums else _kind(value, free)
+            self.parameters[name] = Parameter(name, value.shape[1:], kind, columns, basis)
+            self.size, start = self.size + len(columns), start + prod(free)
 
     def columns(self, names: Iterable[str]) -> np.ndarray:
         return np.array([c for name in names for c in self.parameters[name].columns], dtype=int)

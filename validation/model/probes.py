@@ -1,11 +1,8 @@
 """Points at which to look at a model, found from its density and its prior alone."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from validation.model.density import Density, Points, take, varied
-from validation.model.parameters import Layout
 
 WALKERS = 4
 NEGLIGIBLE = 50  # Nats below the bulk. Even a region 1e12 times as wide holds under 1e-9 there.
@@ -16,30 +13,8 @@ _LONGEST_LOG_STEP = 4  # Far out on a log scale, cancellation can make a density
 _MOST_ROUNDS = 60
 _PATIENCE = 12  # Rounds for which walkers look for any density, without coming nearer to it.
 _FURTHEST_START = 4  # From the prior's centre. A heavy tail's draws would leave no digits.
+_FEW = 6  # An input with no more numbers is taken for a fixed value.
 _PENALTY = 1e4  # For each term that rules a point out.
-_LINE = np.sinh(np.linspace(-9, 9, 37))
-_MOST_NUMBERS = 32
-_MOST_PEAKS = 6
-
-
-@dataclass(frozen=True)
-class Landmarks:
-    """Places away from the probes where there may be mass. Each differs from the first probe in
-    one parameter."""
-
-    draws: Points  # From each parameter's prior, where it has one.
-    peaks: dict[int, np.ndarray]  # By column, where the density along it has more than one.
-
-    def values(self, layout: Layout, base: np.ndarray, name: str) -> np.ndarray:
-        """Values of one parameter. The peaks come first."""
-        parameter = layout.parameters[name]
-        rows = [
-            np.where(parameter.columns == column, peak, base[parameter.columns])
-            for column in sorted(set(self.peaks) & set(parameter.columns.tolist()))
-            for peak in self.peaks[column]
-        ]
-        peaks = np.reshape(rows, (len(rows), *parameter.shape))
-        return np.concatenate([peaks, self.draws.get(name, peaks[:0])])
 
 
 def find_probes(density: Density, rng: np.random.Generator) -> Points | None:
@@ -77,9 +52,10 @@ class _Walkers:
         axes = np.arange(x.shape[1]) == moved[:, None]
         steps = (self.width * rng.uniform(0.5, 2, x.shape))[:, moved, None] * np.append(0, _LADDER)
         longest = np.where(self._density.transformed[moved, None], _LONGEST_LOG_STEP, np.inf)
+        longest = longest * np.where(self.height == -np.inf, 5, 1)[:, None, None]
         steps *= np.minimum(1, longest / np.abs(steps).max(axis=2, keepdims=True))
         if (self.height == -np.inf).any():  # Walls are at the model's numbers, so try between them.
-            gaps = [_between(numbers, rng) for numbers in _numbers(self._density)]
+            gaps = [_between(numbers, rng) for numbers in numbers_in(self._density)]
             jumps = np.concatenate(gaps) - x[:, moved, None]
             steps = np.concatenate([steps, np.where(longest < np.inf, 0, jumps)], axis=2)
         scores = self._scores(x[:, None, None] + steps[..., None] * axes[:, None])
@@ -114,11 +90,12 @@ class _Walkers:
         return scores
 
 
-def _numbers(density: Density) -> tuple[np.ndarray, np.ndarray]:
-    """Those that the model's author wrote, and those together with the data."""
-    written = density.graphs.constants
-    written = written[np.isfinite(written)]
-    return written, np.unique(np.concatenate([written, *map(np.ravel, density.data.values())]))
+def numbers_in(density: Density) -> tuple[np.ndarray, np.ndarray]:
+    """Those that the author wrote or gave as fixed values, and those together with the data."""
+    inputs = [np.ravel(value) for value in density.data.values()]
+    fixed = np.concatenate([density.graphs.constants, *(v for v in inputs if len(v) <= _FEW)])
+    fixed = np.unique(fixed[np.isfinite(fixed)])
+    return fixed, np.unique(np.concatenate([fixed, *inputs]))
 
 
 def _between(numbers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -151,54 +128,3 @@ def _starts(density: Density, rng: np.random.Generator) -> np.ndarray:
         reach = np.maximum(_FURTHEST_START, np.median(np.abs(away), axis=0))
         starts[1:] += away[1:].clip(-reach, reach)
     return starts
-
-
-def find_landmarks(
-    density: Density, layout: Layout, probes: Points, rng: np.random.Generator
-) -> Landmarks:
-    """Scan each element's line through the first probe: at all scales, at draws of its prior, and
-    at the numbers in the model and its data, which is where narrow modes are."""
-    x = layout.flatten(probes)
-    draws = density.prior_draws(take(probes, 0), int(rng.integers(2**32)))
-    numbers = np.concatenate([rng.permutation(each)[:_MOST_NUMBERS] for each in _numbers(density)])
-    lines = {}
-    for name, parameter in layout.parameters.items():
-        drawn = draws.get(name, probes[name]).reshape(-1, len(parameter.columns) or 1)
-        for index, column in enumerate(parameter.columns if parameter.kind == "elements" else ()):
-            if index < _MOST_MOVED:
-                lines[int(column)] = np.concatenate([[0], drawn[:, index], numbers])
-    if not lines:
-        return Landmarks(draws, {})
-    columns = np.array(list(lines))
-    support = layout.support[columns]
-    walked = support.to_line(x[:, columns])
-    longest = max(map(len, lines.values()))
-    marks = support.to_line(np.array([np.resize(line, longest) for line in lines.values()]).T)
-    u = np.vstack([walked[0] + walked.std(axis=0) * _LINE[:, None], marks])
-    u = np.sort(np.where(np.isfinite(u), u, walked[0]), axis=0).T
-
-    def heights(columns: np.ndarray, u: np.ndarray) -> np.ndarray:
-        support = layout.support[columns[:, None]]
-        moving = (np.arange(layout.size) == columns[:, None])[:, None]
-        points = np.where(moving, support.from_line(u)[..., None], x[0]).reshape(-1, layout.size)
-        found = density.joint(layout.unflatten(points)).reshape(u.shape) + support.log_slope(u)
-        return np.where(found < np.inf, found, -np.inf)
-
-    peaks = {}
-    for column, line, along in zip(columns.tolist(), u, heights(columns, u), strict=True):
-        distinct = np.diff(line, prepend=-np.inf) > 1e-6 * np.abs(line)
-        line, along = line[distinct], along[distinct]
-        tops = 1 + np.flatnonzero((along[1:-1] > along[:-2]) & (along[1:-1] >= along[2:]))
-        if len(tops) > 1:
-            tops = tops[np.argsort(-along[tops])[:_MOST_PEAKS]]
-            brackets = line[tops[:, None] + [-1, 0, 1]]
-            for _ in range(4):  # Each round narrows a bracket eightfold.
-                sides = np.linspace(brackets[:, :2], brackets[:, 1:], 9, axis=2)
-                zoom = np.hstack([sides[:, 0, :-1], sides[:, 1]])
-                found = heights(np.full(len(tops), column), zoom)
-                best = found[:, 1:-1].argmax(axis=1)[:, None]
-                brackets = np.take_along_axis(zoom, best + np.arange(3), 1)
-            kept = found.max(axis=1) > found.max() - NEGLIGIBLE
-            if kept.sum() > 1:
-                peaks[column] = layout.support[column].from_line(brackets[kept, 1])
-    return Landmarks(draws, peaks)

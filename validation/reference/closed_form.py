@@ -86,7 +86,7 @@ class ClosedForm(Elimination):
         return super().log_density(term, points)
 
     def new_rows(self, rng: np.random.Generator) -> np.ndarray:
-        rows = self.predictive.typical(rng)
+        rows = self.predictive.typical(rng)[:3]
         return rows if len(rows) else super().new_rows(rng)
 
     def log_predictive(self, rows: np.ndarray, by_element: bool = False) -> Estimate:

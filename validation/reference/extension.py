@@ -78,7 +78,7 @@ def _is_margin(longer: Model, name: str, shape: tuple[int, ...], was: np.ndarray
         values = longer.density.terms(layout.unflatten(x))[name]
         return Estimate.exactly(values.reshape(len(x), -1).sum(axis=1))
 
-    x, form = layout.flatten(longer.probes), Gaussian(len(added))
+    x, form = layout.flatten(longer.probes), Gaussian(np.eye(len(added)))
     found = Closed(form, added, form.start(x[:, added])).integrate(term, x)
     gaps = np.abs(found.value - was.reshape(len(x), -1).sum(axis=1))
     return not (gaps > 1e-6 + 10 * found.error).any()

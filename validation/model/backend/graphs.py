@@ -9,6 +9,7 @@ import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 from pymc.distributions.shape_utils import change_dist_size
+from pymc.distributions.transforms import ZeroSumTransform
 from pymc.initial_point import make_initial_point_expression
 from pymc.logprob.basic import transformed_conditional_logp
 from pymc.logprob.utils import replace_rvs_by_values
@@ -49,6 +50,9 @@ class Graphs:
         self.derived: list[str] = [variable.name for variable in model.deterministics]
         self.unconstrained = [model.rvs_to_values[rv] for rv in model.free_RVs]
         self.transformed = [model.rvs_to_transforms[rv] is not None for rv in model.free_RVs]
+        self.sum_to_zero = [
+            isinstance(model.rvs_to_transforms[rv], ZeroSumTransform) for rv in model.free_RVs
+        ]
         self._natural = [rv.type(rv.name) for rv in model.free_RVs]
         self._values = model.rvs_to_values | dict(zip(model.free_RVs, self._natural, strict=True))
         self._pullbacks: dict[str, Program] = {}

@@ -9,16 +9,20 @@ _LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
 
 
 class Gaussian:
-    """A state's first row is the mean, and the rest is R, with x = mean + z R for standard z."""
+    """A state's first row is the mean, and the rest is R, with x = mean + z R for standard z.
 
-    def __init__(self, size: int) -> None:
-        self.size = size
+    The orthonormal rows of ``basis`` span the directions in which the block can move.
+    """
+
+    def __init__(self, basis: np.ndarray) -> None:
+        self._basis, self.size = basis, (size := len(basis))
         self.evaluations = (size + 1) * (size + 2) // 2 + 2 * size + 4
         self._pairs = np.triu_indices(size, 1)
 
     def start(self, probes: np.ndarray) -> np.ndarray:
-        spread = np.maximum(np.abs(probes - probes[0]).mean(axis=0), 1e-9 * np.abs(probes[0]))
-        return np.vstack([probes[0], np.diag(np.where(spread > 0, spread, 1))])[None]
+        x = probes @ self._basis.T
+        spread = np.maximum(np.abs(x - x[0]).mean(axis=0), 1e-9 * np.abs(x[0]))
+        return np.vstack([probes[0], np.where(spread > 0, spread, 1)[:, None] * self._basis])[None]
 
     def design(self, state: np.ndarray) -> np.ndarray:
         mean, root = state[:, :1], state[:, 1:]
@@ -55,10 +59,11 @@ class Gaussian:
         return state[:, :1] + np.concatenate([corners, -corners], axis=1)
 
     def logpdf(self, state: np.ndarray, points: np.ndarray) -> np.ndarray:
-        return self._standard_logpdf(state, solve(state[:, 1:].mT, (points - state[:, :1]).mT).mT)
+        root, away = state[:, 1:] @ self._basis.T, (points - state[:, :1]) @ self._basis.T
+        return self._standard_logpdf(state, solve(root.mT, away.mT).mT)
 
     def _standard_logpdf(self, state: np.ndarray, z: np.ndarray) -> np.ndarray:
-        volume = np.linalg.slogdet(np.nan_to_num(state[:, 1:])).logabsdet[:, None]
+        volume = np.linalg.slogdet(np.nan_to_num(state[:, 1:]) @ self._basis.T).logabsdet[:, None]
         return -(z**2).sum(axis=2) / 2 - volume - self.size * _LOG_ROOT_TWO_PI
 
     def element_logpdf(self, state: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ _POINTS = -np.cos(np.pi * np.arange(_ORDER + 1) / _ORDER)
 _LAST_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_POINTS, _ORDER))[-3:]
 _CUTS = np.array([1.0, 2, 3.5, 6, 12, 40])  # In t, where u = centre + width · sinh t.
 _SHARP = 2e-11  # For one panel, as a share of the whole.
+_OWN = 1e-6  # And as a share of itself, since a moment can make much of a light panel.
 _PIECES = 3
 _ROUNDS = 30  # A wall is then placed to the last digit.
 
@@ -64,7 +65,9 @@ class Panels(Quadrature):
             np.logaddexp.at(total := finished.copy(), rows, masses)
             shares = np.nan_to_num(np.exp(known - total[rows, None]))
             misfit = np.abs(shares @ _LAST_COEFFICIENTS.T).max(axis=1)
-            rough = misfit > _SHARP + (shares * found.error).max(axis=1)
+            tolerance = np.clip(_OWN * shares.max(axis=1), np.exp(-depth), _SHARP)
+            rough = misfit > tolerance + (shares * found.error).max(axis=1)
+            rough |= _hidden_peak(t, known) > total[rows] - depth
             # Cutting finer would shrink the nodes beside an unknown value, and hide what it may be.
             blind = np.isnan(logs).any(axis=1) & (half[:, 0] < 0.1)
             done = ~rough | blind | (left == 0)
@@ -85,3 +88,14 @@ class Panels(Quadrature):
         rows, u, logs, errors, edge = map(np.concatenate, zip(*kept, strict=True))
         weights = np.tile(_WEIGHTS, len(rows) // len(_POINTS))
         return Nodes(rows, u[:, None], Estimate(logs, errors), weights, edge)
+
+
+def _hidden_peak(t: np.ndarray, logs: np.ndarray) -> np.ndarray:
+    """The height of any peak that stands well above the nodes of a panel, by a parabola."""
+    steps = np.diff(t)
+    slopes = np.diff(logs) / steps
+    rise, fall = slopes[:, :-1], slopes[:, 1:]
+    curvature = 2 * (rise - fall) / (steps[:, :-1] + steps[:, 1:])
+    gain = (rise - curvature * steps[:, :-1] / 2) ** 2 / (2 * curvature)
+    hidden = (rise > 0) & (fall < 0) & (gain > 2) & (gain < np.inf)
+    return np.where(hidden, logs[:, 1:-1] + gain, -np.inf).max(axis=1)

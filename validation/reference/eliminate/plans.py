@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
+from itertools import permutations, product
 from math import prod
 
 import numpy as np
@@ -23,6 +23,7 @@ from validation.reference.estimate import Estimate
 MOST_SCALARS = 3  # By quadrature, together. Each more takes about forty times the work.
 
 _COARSEST = 1e-4
+_STARTS = 32, 6  # In a search for modes: on the model itself, and where each value is an integral.
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,9 @@ class Planner:
     def by_quadrature(self, inner: Sequence[Stage], columns: np.ndarray) -> Sequence[Stage]:
         """Stages for the columns that use no closed form, outside the ``inner`` ones."""
         self.joint.renew()
-        return self._best(through(inner, self.joint), inner, self._quadratures(columns)).stages
+        return self._best(
+            through(inner, self.joint), inner, self._quadratures(inner, columns)
+        ).stages
 
     def parts(self, f: Integrand, columns: np.ndarray) -> list[np.ndarray]:
         """The columns, in groups that are independent given the others."""
@@ -154,10 +157,12 @@ class Planner:
             f = through(closed, self.joint)
             parts = self.parts(f, rest) if closed or len(seen) == 1 else [rest]
             if len(parts) == 1:
-                yield from ([*closed, *stages] for stages in self._quadratures(rest))
+                yield from ([*closed, *stages] for stages in self._quadratures(closed, rest))
             elif max(map(len, parts)) <= MOST_SCALARS:
                 with suppress(Unavailable):
-                    each = [self._best(f, closed, self._quadratures(part)) for part in parts]
+                    each = [
+                        self._best(f, closed, self._quadratures(closed, part)) for part in parts
+                    ]
                     yield [*closed, Separately([plan.stages for plan in each])]
 
     def _closed_stages(
@@ -178,13 +183,33 @@ class Planner:
             columns = np.setdiff1d(columns, stage.columns)
         return stages, columns
 
-    def _quadratures(self, columns: np.ndarray) -> Iterator[Sequence[Stage]]:
+    def _quadratures(
+        self, inner: Sequence[Stage], columns: np.ndarray
+    ) -> Iterator[Sequence[Stage]]:
+        """A grid is quick, but it is for one mode. Panels are for anything."""
         if len(columns) > MOST_SCALARS or not set(columns.tolist()) <= set(self._scalars):
             return
-        support, peaks = self.model.layout.support, self.model.landmarks.peaks
-        if peaks.keys().isdisjoint(columns.tolist()):
-            yield [Grid(columns, support[columns], self.probes[:, columns], self._shift)]
+        support, nothing = self.model.layout.support, np.empty(0)
+        grid = Grid(columns, support[columns], self.probes[:, columns], self._shift)
+        peaks = [self.model.landmarks.peaks.get(column, nothing) for column in columns.tolist()]
+        cost = prod(stage.evaluations for stage in inner)
+        # The landmarks have scanned a lone scalar already.
+        if (inner or len(columns) > 1) and self.joint.affords(cost * grid.evaluations):
+            starts = self._starts(columns, _STARTS[bool(inner)])
+            if len(modes := grid.modes(through(inner, self.joint), self.probes[0], starts)) > 1:
+                peaks = [np.append(*pair) for pair in zip(peaks, modes.T, strict=True)]
+        if not any(map(len, peaks)):
+            yield [grid]
         yield [
-            Panels(c, support[c], self.probes[:, c], self._shift, peaks.get(c[0], np.empty(0)))
-            for c in columns[:, None]
+            Panels(c, support[c], self.probes[:, c], self._shift, marks)
+            for c, marks in zip(columns[:, None], peaks, strict=True)
         ]
+
+    def _starts(self, columns: np.ndarray, count: int) -> np.ndarray:
+        """The first probe; that with its values turned about or negated, as a mixture's labels
+        and a factor's signs may be; and mixes of the landmarks."""
+        first, rng = self.probes[0, columns], self.model.rng("modes")
+        mixed = [rng.choice(np.unique(each), count) for each in self._remote[:, columns].T]
+        starts = np.vstack([*permutations(first), -first, np.transpose(mixed)])
+        inside = np.isfinite(self.model.layout.support[columns].to_line(starts)).all(axis=1)
+        return starts[inside][:count]

@@ -13,6 +13,7 @@ DEPTH_FOR_MOMENTS = 60  # A square can make much of a tail that has no mass to s
 
 _SCAN = np.sinh(np.linspace(-6, 6, 17))
 _SWEEPS = 8
+_VALLEY = 4  # Nats. A grid's nodes spread across a shallower one unaided.
 _WIDEST_ON_LOG_SCALE = 1.0  # exp(u) turns about within π/2 of the real line, whatever its width.
 
 
@@ -74,6 +75,21 @@ class Quadrature:
             if not len(rows := rows[moving]):
                 break
         return centre, width
+
+    def modes(self, f: Integrand, base: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        """The peaks that climbs from ``starts`` reach, each parted from the rest by a valley."""
+        x = np.tile(base, (len(starts), 1))
+        x[:, self.columns] = starts
+        centres = self.locate(f, x)[0]
+        heights = np.fmax(self.on_line(f, x, centres[:, None]).value[:, 0], -np.inf)
+        left, found = np.argsort(-heights)[: (heights > heights.max() - DEPTH).sum()], []
+        while len(left):
+            found.append(top := centres[left[0]])
+            left = left[1:]
+            chords = top + (centres[left] - top)[:, None] * np.linspace(0.1, 0.9, 5)[:, None]
+            lowest = np.fmin.reduce(self.on_line(f, x[left], chords).value, axis=1)
+            left = left[lowest < heights[left] - _VALLEY]
+        return self.support.from_line(np.reshape(found, (-1, len(self.columns))))
 
 
 def _parabola(u: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from validation.model.parameters import Parameter, Support
 from validation.reference.eliminate.closed import GROSS, Closed, Form
@@ -35,12 +36,15 @@ class Recogniser:
         for block in sorted(blocks, key=lambda b: (self._is_bounded(b), -len(b.columns))):
             columns = _columns([*joined, block])
             small = len(columns) <= _LARGEST_GAUSSIAN
-            if block.kind == "elements" and small and self._is_quadratic(columns):
+            if block.kind in ("elements", "subspace") and small and self._is_quadratic(columns):
                 joined.append(block)
         unbounded = sum(not self._is_bounded(block) for block in joined)
         for count in dict.fromkeys([len(joined), unbounded, min(1, len(joined))]):
             if count:
-                yield Gaussian(len(columns := _columns(joined[:count]))), columns
+                bases = (
+                    np.eye(len(b.columns)) if b.basis is None else b.basis for b in joined[:count]
+                )
+                yield Gaussian(block_diag(*bases)), _columns(joined[:count])
 
     def conjugates(self, blocks: Sequence[Parameter]) -> Iterator[tuple[Form, np.ndarray]]:
         """All the Gammas at once, and all the Betas; then each block alone, the largest first."""
