@@ -33,11 +33,11 @@ def _p(y, c, sig):
     m = np.array([0, c])
     t = np.array([1, 1e-8])
     v = 1 / (1 / t + n / sig**2)
-    l = np.log([0.7, 0.3]) + [
+    logs = np.log([0.7, 0.3]) + [
         stats.multivariate_normal(np.full(n, a), sig**2 * np.eye(n) + b).logpdf(y)
         for a, b in zip(m, t, strict=False)
     ]
-    return l, v * (m / t + y.sum() / sig**2)
+    return logs, v * (m / t + y.sum() / sig**2)
 
 
 def log_evidence(y, c, sig):
@@ -45,5 +45,5 @@ def log_evidence(y, c, sig):
 
 
 def posterior_mean(y, c, sig):
-    l, m = _p(y, c, sig)
-    return {"mu": sp.softmax(l) @ m}
+    logs, m = _p(y, c, sig)
+    return {"mu": sp.softmax(logs) @ m}

@@ -23,21 +23,21 @@ def model(y, w):
 
 def _p(y, w):
     z = np.array(list(itertools.product([0, 1], repeat=len(y))))
-    l = 0
+    logs = 0
     ms = []
     for Z, p in ((z, w), (1 - z, 1 - w)):
         k = Z.sum(1)
         S = Z @ y
         P = 1 / 25 + 4 * k
         ms.append(4 * S / P)
-        l = (
-            l
+        logs = (
+            logs
             + k * np.log(p / np.sqrt(np.pi / 2))
             - 2 * Z @ y**2
             + 8 * S * S / P
             - 0.5 * np.log(25 * P)
         )
-    return l, np.array(ms)
+    return logs, np.array(ms)
 
 
 def log_evidence(y, w):
@@ -45,5 +45,5 @@ def log_evidence(y, w):
 
 
 def posterior_mean(y, w):
-    l, m = _p(y, w)
-    return {"mu": m @ sp.softmax(l)}
+    logs, m = _p(y, w)
+    return {"mu": m @ sp.softmax(logs)}
