@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from validation.distributions import Shape, fit_shape
+from validation.distributions import Distribution, Shape, distribution, fit_shape
 from validation.errors import InputError, Undefined
 from validation.inputs import arguments, unknown, wanted
 from validation.model.density import Points
@@ -60,6 +60,12 @@ class Answer:
         if not set(asked := self.asked()) <= set(point):
             point = self.model.with_derived(point)
         return self(**{name: point[name][0] for name in asked})
+
+    def distribution(self, raw: Any, name: str, shape: Shape) -> Distribution:
+        """Part of a result, wrapped once."""
+        if (key := (id(raw), name)) not in self._remembered:
+            self._remembered[key] = distribution(raw, name, shape)
+        return self._remembered[key]
 
     def keyed(self, result: Any, keys: Collection[str]) -> Mapping[str, Any]:
         if not isinstance(result, Mapping) or not result:

@@ -26,9 +26,12 @@ def beside_term(
     bulk, in their far tails, and wherever else the model has mass. That spares a conditional its
     integral. Any other class is settled only against a normalised density."""
     (name,) = term.of
-    own, tails = claimed.typical(rng), claimed.extremes(jointly=not term.by_element)
-    typical = reference.typical(name)
-    remote = np.concatenate([claimed.outside(), reference.remote(name)[:_MOST_REMOTE]])
+    own, typical = claimed.typical(rng), reference.typical(name)
+    tails = remote = own[:0]
+    # Two closed forms that agree in the bulk agree everywhere.
+    if given or not (claimed.normalised and reference.marginal(name)):
+        tails = claimed.extremes(jointly=not term.by_element)
+        remote = np.concatenate([claimed.outside(), reference.remote(name)[:_MOST_REMOTE]])
     values = np.concatenate([own, typical, tails, remote])
     kinds = np.repeat(np.arange(4), [len(own), len(typical), len(tails), len(remote)])[:, None]
     near, from_claim = kinds < 2, kinds % 2 == 0

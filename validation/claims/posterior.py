@@ -10,7 +10,7 @@ from validation.claims import densities, quantiles
 from validation.claims.answer import Answer
 from validation.claims.base import Claim
 from validation.claims.comparison import Comparison
-from validation.distributions import Distribution, distribution
+from validation.distributions import Distribution
 from validation.model.density import Points
 from validation.reference.base import Reference, Term
 from validation.results import Curve, Marginal, Row
@@ -28,7 +28,7 @@ class Posterior(Claim):
         """Those that the part speaks of, or all of them."""
         result = answer.keyed(answer(), reference.shapes)
         keys = [key for key in result if part in (None, key)]
-        return {key: distribution(result[key], key, reference.shapes[key]) for key in keys}
+        return {key: answer.distribution(result[key], key, reference.shapes[key]) for key in keys}
 
     def parts(self, answer: Answer, reference: Reference) -> Iterable[str]:
         return answer.keyed(answer(), reference.shapes)

@@ -119,7 +119,7 @@ class Predictive(PredictiveDensity):
 
     def claimed(self, answer: Answer) -> Distribution:
         new = NewRow(answer.model)
-        return distribution(answer(), f"{new.observed}_new", new.seen.shape[1:])
+        return answer.distribution(answer(), f"{new.observed}_new", new.seen.shape[1:])
 
     def logpdf(self, answer: Answer, rows: np.ndarray) -> np.ndarray:
         claimed = self.claimed(answer)

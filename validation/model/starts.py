@@ -5,7 +5,8 @@ import numpy as np
 from validation.model.density import Density
 from validation.model.probes import find_probes
 
-_TRIES = 96  # Jumps that each walker weighs in a round.
+_SLACK = 30  # Nats, which NUTS's warm-up soon climbs.
+_TRIES = 64  # Jumps that each walker weighs in a round.
 
 
 @np.errstate(all="ignore")
@@ -13,17 +14,19 @@ def explore(density: Density, rng: np.random.Generator, walkers: int) -> np.ndar
     """Return dispersed starts for chains, in unconstrained coordinates.
 
     Each walker climbs by random jumps of every size, so that it can cross to a far mode. One that
-    ends far below the probes may be where the density has no digits left, and starts at a probe.
+    ends far below the best may be where the density has no digits left, and starts at a probe.
     """
     x = density.centre + rng.normal(size=(walkers, len(density.centre)))
-    height = density.finite_logp(x)
-    for _ in range(3 if walkers <= 4 else 10):
+    height, slack = density.finite_logp(x), _SLACK + 2 * len(density.centre)
+    for _ in range(4 if walkers <= 4 else 10):
+        before = height.copy()
         _jump(density, x, height, rng)
-    if (probes := find_probes(density, rng)) is None:
+    # Walkers that are level with each other, and have stopped gaining, are in the bulk.
+    if (height.max() - before < slack).all() or (probes := find_probes(density, rng)) is None:
         return x
     near = density.unconstrain(probes)
-    lowest = density.finite_logp(near).max() - 30 - 2 * x.shape[1]
-    sound = (height > lowest) & np.isfinite(density.joint(density.constrain(x)))
+    sound = height > density.finite_logp(near).max() - slack
+    sound &= np.isfinite(density.joint(density.constrain(x)))
     return np.where(sound[:, None], x, np.resize(near, x.shape))
 
 

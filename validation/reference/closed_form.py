@@ -58,7 +58,7 @@ class ClosedForm(Elimination):
         raw = self.family.predictive(self.posterior, self.model.inputs)
         return distribution(raw, f"{new.observed}_new", new.seen.shape[1:])
 
-    @property
+    @cached_property
     def shapes(self) -> dict[str, Shape]:
         return {name: each.shape for name, each in self.marginals.items()}
 
@@ -69,7 +69,7 @@ class ClosedForm(Elimination):
         return self.marginals[name].typical(self.model.rng(name))
 
     def remote(self, name: str) -> np.ndarray:
-        """A family with two modes has them among its typical values, on some examples."""
+        """A family with two modes has both among its typical values, on some examples."""
         return np.empty((0, *self.shapes[name]))
 
     def log_evidence(self) -> Estimate:

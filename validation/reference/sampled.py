@@ -22,8 +22,8 @@ _LONG = 200  # Numbers in the data, beyond which a new row's likelihood is worth
 
 class Sampled(Reference):
     """``guide`` proposes new rows, so that the routes speak of the same ones. Each costs a pass
-    over all the points, so only the first and the last are used, unless ``every_row`` is wanted.
-    ``rehearse`` gives an independent inference, where that is worth its cost."""
+    over all the points, so only the first is used, unless ``every_row`` is wanted. ``rehearse``
+    gives an independent inference, where that is worth its cost."""
 
     is_exact = False
 
@@ -104,7 +104,7 @@ class Sampled(Reference):
         if longer.density.shapes != self.model.density.shapes:  # The row brings parameters.
             used, found = [0], self.of(longer).log_evidence().less(self.log_evidence())
         else:
-            used = sorted({*range(len(rows))} if self._every_row else {0, len(rows) - 1})
+            used = list(range(len(rows) if self._every_row else 1))
             found = self._log_mean_likelihood(rows[used])
         every = Estimate(np.full(len(rows), np.nan), np.zeros(len(rows)))
         every.value[used] = found.value + [new.log_jacobian(row) for row in rows[used]]

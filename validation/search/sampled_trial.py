@@ -69,12 +69,13 @@ class SampledTrial(Trial):
         return int(self.model.rng(purpose).integers(2**63))
 
     def references(self, inference: "Inference", alone: bool = False) -> list[Reference]:
-        """If they are ``alone``, with no exact route beside them, they also choose their tests."""
+        """If they are ``alone``, with no exact route beside them, they look harder."""
         from validation.reference.sampled import Sampled
 
         rehearse = partial(self._inference, "rehearsal") if alone else None
         routes = (route for route in ("mcmc", "bridge") if route in self.options.routes)
-        return [Sampled(inference, route, self.exact, rehearse, self.for_show) for route in routes]
+        every_row = alone or self.for_show
+        return [Sampled(inference, route, self.exact, rehearse, every_row) for route in routes]
 
     def examine(
         self, question: Question, inference: "Inference | None" = None

@@ -18,7 +18,6 @@ import numba
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
-from nutpie.compile_pymc import CompiledPyMCModel, address_as_void_pointer
 from pytensor.graph import Constant, FunctionGraph, Variable, rewrite_graph
 from pytensor.graph.replace import clone_replace, graph_replace
 from pytensor.graph.traversal import ancestors, toposort
@@ -27,6 +26,7 @@ from pytensor.link.numba.dispatch.basic import numba_funcify_ensure_cache, numba
 from pytensor.tensor.linalg import SolveTriangular
 
 from validation.model.backend.interpreter import Program
+from validation.model.backend.sampler import CompiledPyMCModel, address_as_void_pointer
 from validation.model.backend.substitution import Substitution
 
 _SOURCE = """

@@ -9,13 +9,12 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-import nutpie
 import pyarrow as pa
-from nutpie.compile_pymc import CompiledPyMCModel
 
 from validation.model.backend.compiler import WALL, CompiledDensity
 from validation.model.backend.graphs import Graphs
 from validation.model.backend.interrupts import interrupts_held
+from validation.model.backend.sampler import CompiledPyMCModel, nutpie
 from validation.model.density import Density
 
 _STOPPING_SECONDS = 30  # A chain stops within one draw. This only rules out waiting for ever.
