@@ -36,12 +36,7 @@ type Progress = Callable[[str], None]
 type Spread = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator[Any]]
 
 _ENOUGH = 10  # Examples that must settle each part of a claim, in a run of 20 or more.
-_PATIENCE = (
-    3  # Untrusted samples, of examples that are settled anyway, after which no more are drawn.
-)
-_SLOW = (
-    0.1  # Seconds for one call of a claim. Ten times the rows may take a thousand times as long.
-)
+_PATIENCE = 3  # Sampling of settled examples stops once untrusted draws lead by so many.
 
 
 def in_turn(function: Callable[..., Any], calls: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
@@ -209,9 +204,9 @@ class _Run:
         still wrong algebra, but only if no example shows the claim to be losing digits."""
         steady: dict[str, _Failed] = {}
         for examples in stress_examples(self.derivation, self.examples, self.options):
-            trials, slowest = [self._trial(StressTrial, e) for e in examples], 0.0
+            trials, slow = [self._trial(StressTrial, e) for e in examples], []
             for done, outcome in enumerate(self._outcomes(map(replace, trials))):
-                slowest = max(slowest, outcome.seconds)
+                slow.append(outcome.slow)
                 self._report(f"stress ({done + 1} of {len(examples)})")
                 if not any(outcome.findings[name].open for name in self._standing):
                     self.reached.append(examples[done].inputs)
@@ -221,7 +216,7 @@ class _Run:
                     if failure and failure.reason != "hung":  # It may only be slow on long data.
                         record = self.failed if failure.reason == "precision" else steady
                         record.setdefault(name, _Failed(trials[done], examples[done], failure))
-            if slowest > _SLOW:
+            if 2 * sum(slow) > len(slow):
                 break
         self.failed = steady | self.failed
 

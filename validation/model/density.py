@@ -57,9 +57,11 @@ class Density:
         values = self._run("terms", self._ordered(points))
         return dict(zip(self.graphs.term_names, values, strict=True))
 
-    def cost(self, points: Points) -> int:
+    @cached_property
+    def cost(self) -> int:
         """The arithmetic that `joint` does for each point."""
-        return self.graphs.joint.cost(self.data, *(v[0] for v in self._ordered(points)))
+        centre = self._ordered(self.constrain(self.centre[None]))
+        return self.graphs.joint.cost(self.data, *(values[0] for values in centre))
 
     def prior_draws(self, point: Mapping[str, np.ndarray], seed: int) -> Points:
         """Draws of each parameter that has any, given the others' values in one ``point``."""

@@ -20,6 +20,8 @@ from validation.results import Inputs
 if TYPE_CHECKING:
     from validation.model.backend.template import Template
 
+_LARGEST = 2e7  # Operations to move each coordinate once. A search does that hundreds of times.
+
 
 class Outline(Protocol):
     """What is known of a built-in model without building it, which would load PyMC."""
@@ -130,9 +132,19 @@ class Model:
     @property
     def probes(self) -> Points:
         """A few points where the posterior has mass. The first has the most."""
+        if self._is_too_large:
+            raise Unavailable("the model is too large to search")
         if self._probes is None:
             raise Unavailable("no point was found at which the model has any density")
         return self._probes
+
+    @property
+    def rules_out_its_data(self) -> bool:
+        return not self._is_too_large and self._probes is None
+
+    @property
+    def _is_too_large(self) -> bool:
+        return not self.given_probes and len(self.density.centre) * self.density.cost > _LARGEST
 
     @cached_property
     def _probes(self) -> Points | None:

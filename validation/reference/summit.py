@@ -14,6 +14,7 @@ from validation.reference.estimate import Estimate
 _STEPS = np.outer([1, -1], 3.0 ** -np.arange(14)).ravel()  # Shares of the way to a probe.
 _DIFFERENCE = 1e-5  # Of a coordinate, for a gradient.
 _FLAT = 1e-10  # Nats. With nothing this much higher nearby, a point can stand in for the mode.
+_LARGEST = 250  # Coordinates. Each step of a climb takes two values for each.
 _FAR = 25  # On a log scale, that is at the boundary.
 
 
@@ -68,12 +69,15 @@ class Summit:
         x = layout.flatten(point)
         ways = layout.flatten(self.model.probes) - x
         free = [c for p in layout.parameters.values() if p.kind == "elements" for c in p.columns]
-        ways = np.vstack([ways, np.diag(np.abs(ways).max(axis=0))[free]])
+        axes = np.arange(layout.size) == np.array(free, dtype=int)[:, None]
+        ways = np.vstack([ways, axes * np.abs(ways).max(axis=0)])
         return layout.unflatten((x + _STEPS[:, None, None] * ways).reshape(-1, layout.size))
 
     def _climb(self, point: Points) -> Points:
         density = self.model.density
         best, start = -np.inf, density.unconstrain(point)[0]
+        if len(start) > _LARGEST:
+            raise Unavailable("there are too many parameters to search for the mode")
         if (key := start.tobytes()) in self._climbed or not np.isfinite(start).all():
             return self._climbed.get(key, point)
         self._climbed[key] = point

@@ -6,6 +6,7 @@ from validation.derivation.definition import Derivation
 from validation.model.new_row import per_row
 from validation.search.examples import Example, generate
 from validation.search.options import Options
+from validation.strategies.blocks import Strategy
 from validation.strategies.stress import LONG, lengthened, stressed
 
 _LONG_EXAMPLES = 6  # Of each length.
@@ -15,14 +16,26 @@ def stress_examples(
     derivation: Derivation, ordinary: list[Example], options: Options
 ) -> Iterator[list[Example]]:
     """Each batch is much more work than the one before."""
+
+    def usable(strategy: Strategy, wanted: int) -> list[Example]:
+        examples = generate(derivation, strategy, options.seed, wanted)[0]
+        return [example for example in examples if derivation.family or _fits(derivation, example)]
+
     if derivation.stress_inputs is not None:
-        yield generate(derivation, derivation.stress_inputs, options.seed, options.examples)[0]
-        return
-    family, inputs = derivation.family, derivation.inputs
-    data = per_row([derivation.model(example.inputs) for example in ordinary])
-    if not data:
-        return
-    locations = family.locations if family and inputs is family.inputs else ()
-    yield generate(derivation, stressed(inputs, data, locations), options.seed, options.examples)[0]
-    for rows in LONG:
-        yield generate(derivation, lengthened(inputs, data, rows), options.seed, _LONG_EXAMPLES)[0]
+        yield usable(derivation.stress_inputs, options.examples)
+    elif data := per_row([derivation.model(example.inputs) for example in ordinary]):
+        family, inputs = derivation.family, derivation.inputs
+        locations = family.locations if family and inputs is family.inputs else ()
+        yield usable(stressed(inputs, data, locations), options.examples)
+        for rows in LONG:
+            yield usable(lengthened(inputs, data, rows), _LONG_EXAMPLES)
+
+
+def _fits(derivation: Derivation, example: Example) -> bool:
+    """An own model may have a fixed size, which more rows do not match."""
+    density = derivation.model(example.inputs).density
+    try:
+        density.logp(density.centre[None])
+    except (ValueError, IndexError, AssertionError):
+        return False
+    return True

@@ -22,6 +22,9 @@ from validation.search.examples import generate
 from validation.search.options import Options
 from validation.supervision import quietly
 
+_SLOW_CALL = 0.02  # Seconds. With ten times the rows, a formula may take a thousand times as long.
+_COSTLY_MODEL = 1e5  # Operations for a point. On 1,000 rows, that is a model with a dense matrix.
+
 
 @dataclass(frozen=True)
 class Question:
@@ -36,7 +39,7 @@ class Question:
 class Outcome:
     findings: dict[str, Finding]
     idle: list[str]  # The file's functions that have yet to run in the process that did the work.
-    seconds: float = 0.0  # That the slowest call of a claim took.
+    slow: bool = False  # Whether ten times the rows would be too much to ask.
     doubt: str | None = None  # Why the example's draws could not be trusted.
     exhibit: Exhibit | None = None
 
@@ -55,8 +58,10 @@ class Trial:
     def outcome(self, claims: Sequence[str]) -> Outcome:
         with quietly():
             findings = {name: self.judge(Question(name)) for name in claims}
-        seconds = max((s for answer in self._answers.values() for s in answer.seconds), default=0)
-        return Outcome(findings, self.derivation.usage.idle(), seconds)
+        calls = [seconds for answer in self._answers.values() for seconds in answer.seconds]
+        slow = max(calls, default=0) > _SLOW_CALL
+        slow |= not self.derivation.family and self.model.density.cost > _COSTLY_MODEL
+        return Outcome(findings, self.derivation.usage.idle(), slow)
 
     @cached_property
     def model(self) -> Model:
@@ -98,11 +103,9 @@ class Trial:
         try:
             return self._judge(question, confirm)
         except Broken as error:
-            if not self.derivation.family and error.reason != "hung":
-                try:
-                    self.model.probes  # noqa: B018
-                except Unavailable as reason:  # A formula need not hold on impossible data.
-                    return Finding(doubt=str(reason))
+            own = not self.derivation.family
+            if own and error.reason != "hung" and self.model.rules_out_its_data:
+                return Finding(doubt="the model gives the data no density")  # No formula need hold.
             return Finding(failure=self._broken(error))
 
     def _judge(self, question: Question, confirm: bool) -> Finding:

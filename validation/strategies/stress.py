@@ -36,7 +36,9 @@ def stressed(inputs: Strategy, data: Sequence[str], locations: Sequence[str]) ->
         return e
 
     kinds = st.sampled_from(["offset", "feature", "offset", "rows"])
-    return st.builds(harden, inputs, kinds, st.sampled_from([1e9, 1e8, 1e6, 1e4]))
+    # Data far from a prior that stays put can leave the reference itself no digits.
+    offsets = [1e9, 1e8, 1e6, 1e4] + ([] if locations else [1e4, 1e3])
+    return st.builds(harden, inputs, kinds, st.sampled_from(offsets))
 
 
 def lengthened(inputs: Strategy, data: Sequence[str], rows: int) -> Strategy:

@@ -246,3 +246,13 @@ def test_a_users_own_strategy_reaches_its_ends_too(exactly):
     """
     found = exactly(source, examples=100).ranges
     assert (found["n"], found["m"], found["v"]) == ((2, 150), (-3, 7), (0.3, 9))
+
+
+def test_stress_leaves_out_rows_that_a_model_of_fixed_size_cannot_take(exactly):
+    source = """
+    inputs = st.fixed_dictionaries({"y": vectors(3)})
+    def model(y): pm.Normal("y", pm.Normal("mu", shape=3), observed=y)
+    def posterior_mean(y): return {"mu": y / 2}
+    """
+    found = exactly(source, profile="stress", examples=30)
+    assert (found.verdict, found.ranges["n"]) == ("pass", (3, 3))

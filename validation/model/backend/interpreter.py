@@ -14,6 +14,7 @@ from pytensor.graph.replace import clone_replace
 from pytensor.graph.rewriting.basic import dfs_rewriter
 from pytensor.graph.traversal import toposort
 from pytensor.tensor.blockwise import Blockwise
+from pytensor.tensor.math import Dot
 from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.random.type import RandomType
 from pytensor.tensor.shape import Shape_i
@@ -21,6 +22,7 @@ from pytensor.tensor.shape import Shape_i
 from validation.model.backend.kernels import kernel
 
 _CHUNK = 2**16  # Elements in the widest intermediate array: small enough to stay in cache.
+_BLAS_GAIN = 8  # One fixed matrix meets a whole batch so much faster than NumPy's loops run.
 
 type Values = dict[Variable, Any]
 type Step = tuple[Callable[..., Sequence[Any]], Apply, list[Variable]]
@@ -69,7 +71,7 @@ class Program:
         values = self._prepare(data, [p.shape for p in point], seed=0)
         values |= {v: p[None] for v, p in zip(self._points, point, strict=True)}
         _run([(function, node, []) for function, node, _ in self._each], values)
-        return sum(_operations(node, values[node.outputs[0]]) for _, node, _ in self._each)
+        return sum(_operations(node, values) for _, node, _ in self._each)
 
     def bind(self, data: Mapping[str, Any], seed: int = 0) -> Callable[..., list[np.ndarray]]:
         """Return a function of the points, which works through them in bounded memory.
@@ -141,11 +143,14 @@ def _run(steps: list[Step], values: Values) -> int:
     return widest
 
 
-def _operations(node: Apply, result: Any) -> int:
+def _operations(node: Apply, values: Values) -> int:
+    result = values[node.outputs[0]]
     size = int(getattr(result, "size", 1))
-    if isinstance(node.op, Blockwise) and np.ndim(result) >= 3:  # Matrix algebra, point by point.
-        return size * max(1, min(np.shape(result)[-2:]))
-    return size
+    if not isinstance(node.op, Blockwise | Dot):
+        return size
+    if np.ndim(result) >= 3:  # Matrix algebra, point by point.
+        size *= max(1, min(np.shape(result)[-2:]))
+    return max(size, *(np.size(values[v]) // _BLAS_GAIN for v in node.inputs))
 
 
 def _step(node: Apply) -> Callable[..., Sequence[Any]]:

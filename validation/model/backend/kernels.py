@@ -4,6 +4,7 @@ The batch is the first axis and the fastest in memory, so that each NumPy loop r
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial, reduce
 from typing import Any
 
@@ -142,6 +143,9 @@ def _inverse(a: Any) -> Any:
 
 def _cholesky(a: Any) -> Any:
     """The lower factor, with NaN where a matrix is not positive definite."""
+    if _single(a) and a.shape[-1] > _SMALL:
+        with suppress(np.linalg.LinAlgError):
+            return np.linalg.cholesky(a)
     root = np.zeros(a.shape, order="F")
     for j in range(a.shape[-1]):
         column = a[..., j:, j] - (root[..., j:, :j] * root[..., j : j + 1, :j]).sum(axis=-1)

@@ -25,7 +25,7 @@ class Joint:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._cost = model.density.cost(model.probes) + 4 * model.layout.size
+        self._cost = model.density.cost + 4 * model.layout.size
         self.spent, self._limit = 0.0, _BUDGET
 
     def renew(self) -> None:
