@@ -17,7 +17,7 @@ import pandas as pd
 
 from validation.datasets import limits
 from validation.datasets.alignment import Grid, Row, is_blank, usual_length
-from validation.datasets.cells import as_written, fold, looks_numeric, tidy
+from validation.datasets.cells import MISSING, as_written, fold, looks_numeric, tidy
 from validation.datasets.formats import (
     SPACES,
     STANDARD_INPUT,
@@ -188,7 +188,10 @@ def _read_rows(
     if isinstance(source, Text) and source.has_quotes_across_lines():
         rows = grid.without_swallowed_rows(rows)
     pick = itemgetter(-1, *(position + grid.row_names for position in positions))
-    records = map(pick, grid.aligned(rows, max(used) + grid.row_names))
+    aligned = grid.aligned(rows, max(used) + grid.row_names)
+    if isinstance(source, Text) and b"#" in source.data and not header.file.as_is:
+        aligned = _without_comments(header, aligned)
+    records = map(pick, aligned)
     chunks, length = [], 0
     for batch in batched(records, 1 + 100_000 // len(positions)):
         numbers, *columns = zip(*batch, strict=True)
@@ -196,6 +199,23 @@ def _read_rows(
         chunks.append(pd.DataFrame(cells, index=list(numbers), dtype="str"))
         _require_rows(header, length := length + len(batch), len(used))
     return pd.concat(chunks) if chunks else pd.DataFrame()
+
+
+def _without_comments(header: Header, rows: Iterator[list]) -> Iterator[list]:
+    """Some programs skip a row that starts with #. If all rows do, as colours may, it is data."""
+    marked, unmarked = None, False
+    for row in rows:
+        if (first := row[0].strip()) not in MISSING:
+            if first.startswith("#"):
+                marked = marked or row[-1]
+            else:
+                unmarked = True
+        if marked and unmarked:
+            raise InputError(
+                f"{header.file.name}, row {marked}, starts with #, so it may be a comment. "
+                "Delete that row, or pass --as-is if it is an observation."
+            )
+        yield row
 
 
 def _require_rows(header: Header, rows: int, columns: int) -> None:

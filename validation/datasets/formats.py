@@ -120,6 +120,15 @@ class Workbook:
         for row in self._book[layout].iter_rows(min_row=below + 1, values_only=True):
             yield list(map(_as_text, row))
 
+    def merged(self, layout: str) -> list[tuple[Any, ...]]:
+        """Return the first column and row, then the last, of each range of merged cells."""
+        from openpyxl.utils import range_boundaries
+
+        # A sheet that is opened for reading alone does not list them.
+        with self._book[layout]._get_source() as sheet:
+            ranges = re.findall(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', sheet.read())
+        return [range_boundaries(each.decode()) for each in ranges]
+
 
 class Parquet:
     """Named columns of equal length, so there is no header to find and no row to align."""

@@ -4,23 +4,33 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import prod
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from formulaic import Formula, ModelSpec
 from formulaic.parser.types import Factor, Term
+from formulaic.utils.stateful_transforms import stateful_transform
 from numpy.typing import NDArray
 
-from validation.datasets import limits, polynomials
+from validation.datasets import booleans, limits, polynomials
 from validation.datasets.aliases import Aliases, alias, mentioned
 from validation.datasets.files import DataFile, find_header
 from validation.datasets.table import Table, read_table
 from validation.datasets.terms import Regression, factors_of, first_line, parse
 from validation.errors import InputError
 
+
+@stateful_transform
+def _mean(values: pd.Series, _state: Any = None) -> float:
+    """The mean of the data, which a prediction at other rows must keep."""
+    return float(_state.setdefault("mean", np.mean(values)))
+
+
 _NUMPY = ("sqrt", "abs", "log1p", "expm1", "sin", "cos", "tan", "tanh")
 _FUNCTIONS = {name: getattr(np, name) for name in _NUMPY}
 _FUNCTIONS["exp10"] = lambda x: 10.0**x  # formulaic's own is x**10.
+_FUNCTIONS |= {"mean": _mean, **booleans.FUNCTIONS}
 
 _MARKED = re.compile(r"C\((\w+)[,)]")
 _MAY_TAKE_TEXT = re.compile(r"""["']|[=!]=|_\.|\b(C|hashed)\(""")
@@ -122,8 +132,8 @@ def build_design(model: Regression, table: Table, *, multivariate: bool = False)
     labels = model.columns(f for f in factors if f.expr.startswith("C("))
     return Design(
         formula=model.text,
-        names=tuple(map(model.aliases.label, spec.column_names)),
-        responses=tuple(map(model.aliases.label, left.column_names)),
+        names=_names(model, model.terms, spec),
+        responses=_names(model, model.responses, left),
         X=X,
         y=Y if multivariate else Y[:, 0],
         spec=spec,
@@ -133,6 +143,10 @@ def build_design(model: Regression, table: Table, *, multivariate: bool = False)
     )
 
 
+def _names(model: Regression, terms: Sequence[Term], spec: ModelSpec) -> tuple[str, ...]:
+    return tuple(map(model.aliases.label, booleans.restored(spec.column_names, terms)))
+
+
 def _evaluate(
     model: Regression, terms: Sequence[Term], table: Table
 ) -> tuple[NDArray[np.float64], ModelSpec]:
@@ -140,7 +154,7 @@ def _evaluate(
     frame = table.frame[list(aliases)].rename(columns=aliases)
     try:
         with np.errstate(all="ignore"):
-            matrix = Formula(list(terms)).get_model_matrix(
+            matrix = Formula(list(map(booleans.counted, terms))).get_model_matrix(
                 frame, context=_FUNCTIONS, output="numpy", na_action="ignore"
             )
         values = np.asarray(matrix, dtype=float)
@@ -155,7 +169,7 @@ def _evaluate(
         row, column = np.argwhere(~usable)[0]
         raise InputError(
             f"{table.source}, row {table.frame.index[row]}: "
-            f"{model.aliases.label(matrix.model_spec.column_names[column])} is "
+            f"{_names(model, terms, matrix.model_spec)[column]} is "
             f"{values[row, column]:g} in {model.text!r}. Correct the row or change the term."
         )
     return values, matrix.model_spec

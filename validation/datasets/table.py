@@ -12,11 +12,13 @@ from validation.datasets.cells import (
     STARTS_AS_NUMBER,
     as_written,
     fold,
+    looks_numeric,
     parse_numbers,
     tidy,
 )
+from validation.datasets.codes import find_codes
 from validation.datasets.files import Header, read_cells
-from validation.datasets.formats import Parquet
+from validation.datasets.formats import Parquet, Workbook
 from validation.datasets.totals import find_summary
 from validation.errors import InputError
 
@@ -27,12 +29,6 @@ _SMALL_FILE_BYTES = 1_000_000
 
 _GLANCE = 100  # Rows that settle most columns, and save a pass over the rest.
 _TRUTH = {"true": 1.0, "false": 0.0}
-_CODES = [sign * (10**digits - 1) for sign in (1, -1) for digits in range(2, 10)]
-_CODES += [
-    sign * code for sign in (1, -1) for code in (99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99)
-]
-_FAR = 3  # Ranges of the other values: ten or more standard deviations, from 15 rows up.
-_FEWEST_FOR_A_RANGE = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +56,7 @@ def read_table(
     """
     cells, values = _read_values(header, names, labels)
     missing = pd.DataFrame({name: _is_missing(header, cells[name], values[name]) for name in names})
+    _require_unmerged(header, cells)
     dropped = missing.any(axis=1) & header.file.drop_missing
     if dropped.all():
         raise InputError(f"Every row of {header.file.name} has a missing value.")
@@ -101,6 +98,17 @@ def _read_values(
             "summary. Delete that row, or pass --as-is if it is an observation."
         )
     return cells[positions].set_axis(names, axis=1), values[positions].set_axis(names, axis=1)
+
+
+def _require_unmerged(header: Header, cells: pd.DataFrame) -> None:
+    """All but the first of merged cells read as empty, though they show a value."""
+    if isinstance(header.source, Workbook) and (empty := cells == "").any(axis=None):
+        for left, top, right, bottom in header.source.merged(header.layout):
+            for name in cells:
+                if left <= header.position(name) + 1 <= right:
+                    advice = "Unmerge the cells, and write the value in each."
+                    merged = empty[name].loc[top:bottom]
+                    _reject(header, cells[name], merged, "is merged with another", advice)
 
 
 def _read_numbers(header: Header, cells: pd.DataFrame, measured: list[int]) -> pd.DataFrame:
@@ -157,14 +165,11 @@ def _as_numbers(header: Header, text: pd.Series, values: pd.Series) -> pd.Series
         return truth
     advice = "Correct it." if values.notna().any() else f"Column {text.name!r} holds text."
     _reject(header, text, values.isna(), "is not a number", advice)
-    coded = values.isin(_CODES)
-    if coded.any() and (~coded).sum() >= _FEWEST_FOR_A_RANGE and not header.file.as_is:
-        low, high = values[~coded].min(), values[~coded].max()
-        far = ~values.between(low - _FAR * (high - low), high + _FAR * (high - low))
-        far |= (values < 0) & (low >= 0)
+    if not header.file.as_is:
+        coded = find_codes(values, others_declared=any(map(looks_numeric, header.file.missing)))
         fault = "is far from the other values, and looks like a code for a missing one"
         advice = "If it is, give it to --missing. If not, pass --as-is."
-        _reject(header, text, coded & far, fault, advice)
+        _reject(header, text, coded, fault, advice)
     return values
 
 

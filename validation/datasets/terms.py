@@ -1,6 +1,7 @@
 """Parse a formula into terms, and refuse what would not mean what it seems to."""
 
 import ast
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import comb, log
@@ -12,7 +13,10 @@ from formulaic.parser.types import ASTNode, Factor, Term, Token
 
 from validation.datasets import limits
 from validation.datasets.aliases import Aliases
+from validation.datasets.arithmetic import Arithmetic, as_arithmetic
 from validation.errors import InputError
+
+_R_TRUTH = r"(?<=\braw=)(TRUE|FALSE|T|F)\b"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +49,7 @@ def parse_aliased(
     try:
         tree = DefaultFormulaParser().get_ast(code, context=context)
         _Syntax(text, aliases, len(others)).require_plain(tree)
+        Arithmetic(text, aliases, others if available else None).require_none(tree)
         parsed = Formula.from_spec(code, context=context, ordering="none")
     except (FormulaicError, SyntaxError, RecursionError) as error:
         cause = aliases.show(first_line(error))
@@ -104,6 +109,7 @@ class _Syntax:
         """Return an upper bound on the number of terms."""
         if isinstance(node, Token):
             self._require_no_caret(node)
+            self._require_no_r(node)
             return 1
         operands = list(node.args)
         counts = list(map(self._count, operands))
@@ -134,12 +140,24 @@ class _Syntax:
         return terms
 
     def _is_no_power(self, base: ASTNode | Token, power: ASTNode | Token) -> InputError:
-        x = self.aliases.show(str(base)) if isinstance(base, Token) else "x"
+        x = self.aliases.show(str(base) if isinstance(base, Token) else f"({as_arithmetic(base)})")
         k = self.aliases.show(str(power)) if isinstance(power, Token) else "k"
         return InputError(
             f"In {self.text!r}, {x} is crossed with itself, which is just {x}. Write I({x}**{k}) "
             "for the power" + f", or poly({x}, {k}) for all powers up to it" * k.isdigit() + "."
         )
+
+    def _require_no_r(self, token: Token) -> None:
+        if token.kind is not Token.Kind.PYTHON:
+            return
+        code = self.aliases.show(token.token)
+        if call := re.match(r"(as\.)?factor\(", code):
+            raise InputError(
+                f"In {self.text!r}, {call[0]}...) is R's. Write C({code[call.end() :]}."
+            )
+        if re.search(_R_TRUTH, code):
+            right = re.sub(_R_TRUTH, lambda word: "True" if word[0][0] == "T" else "False", code)
+            raise InputError(f"In {self.text!r}, TRUE and FALSE are R's. Write {right}.")
 
     def _require_no_caret(self, token: Token) -> None:
         """Inside a call, ^ is Python's exclusive or."""

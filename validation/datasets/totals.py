@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 
 from closedform.checks import Array
+from validation.datasets.digits import last_digits
+from validation.datasets.footers import find_footer
 
 _LABEL = r"(?i)((grand|sub)[ -]?)?totals?:?|(sum|mean|average):?"
 _FOOTER_ROWS = 5  # Room for a count, a mean, a deviation and the extremes.
@@ -48,7 +50,14 @@ def find_summary(
     cells: pd.DataFrame, numbers: pd.DataFrame, used: Collection[Hashable]
 ) -> SummaryRow | None:
     """`numbers` has the values of `cells`, with NaN for text. Unused columns add evidence."""
-    return _by_arithmetic(cells, numbers, used) or _by_label(cells)
+    summary = _by_arithmetic(cells, numbers, used) or _by_label(cells)
+    if summary is not None:
+        return summary
+    last = np.arange(len(cells))[-_EXAMINED:]
+    if footer := find_footer(cells, numbers, used, _label_rarity(cells, numbers, last)):
+        row, statistics = footer
+        return SummaryRow(row, f"the {statistics} of the rows above")
+    return None
 
 
 def _by_label(cells: pd.DataFrame) -> SummaryRow | None:
@@ -112,7 +121,7 @@ def _examined(values: Array, n: int) -> np.ndarray:
 
 def _chances(column: Array, rows: np.ndarray) -> Array:
     """How likely an observation is to lie as near to each block's sum and mean. 1 is no match."""
-    values, last_digit = column[rows], _last_digit(column[rows])
+    values, last_digit = column[rows], last_digits(column[rows])
     finest = np.nanmin(last_digit, initial=np.inf)
     # A design's levels, such as 150, 175 and 200, hit their mean more often than digits suggest.
     steps = np.round((values - np.nanmin(values, initial=np.inf)) / finest)
@@ -163,16 +172,6 @@ def _blocks(column: Array, rows: np.ndarray) -> Iterator[_Block]:
     ):
         variance = np.maximum(squares / count - (total / count) ** 2, 0)
         yield _Block(count, total + centre * count, np.sqrt(variance), largest)
-
-
-def _last_digit(values: Array) -> Array:
-    """The unit of each value's last decimal, and no finer than a long sum's own rounding."""
-    size = np.nanmedian(np.abs(values[values != 0])) if np.nan_to_num(values).any() else 1.0
-    finest = int(np.clip(9 - np.log10(size), 0, 300))
-    unit = np.full(len(values), 10.0**-finest)
-    for decimals in range(finest - 1, max(finest - 12, 0) - 1, -1):
-        unit[np.round(values, decimals) == values] = 10.0**-decimals
-    return np.maximum(unit, 1e-13 * np.abs(values))
 
 
 def _label_rarity(cells: pd.DataFrame, numbers: pd.DataFrame, rows: np.ndarray) -> Array:
