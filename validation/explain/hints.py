@@ -158,14 +158,17 @@ def _narrower(fault: _Fault, failing: list[Trial]) -> str | None:
     """Make one input special, and see whether the mistake goes away."""
     first = failing[0]
 
-    def passes(name: str, change: Callable[[np.ndarray], np.ndarray], trial: Trial) -> bool:
-        value = change(np.asarray(trial.inputs[name]))
-        inputs = trial.inputs | {name: value if value.ndim else value.item()}
-        return fault.fails(replace(trial, inputs=inputs)) is False
+    def fails(name: str, change: Callable[..., np.ndarray], off: float, trial: Trial) -> Any:
+        value = change(np.asarray(trial.inputs[name])) + off
+        return fault.fails(
+            replace(trial, inputs=trial.inputs | {name: value if value.ndim else value.item()})
+        )
 
     for name in (n for n in first.inputs if n.removesuffix("_new") not in first.model.data_names):
         for text, change in _SPECIAL.items():
-            if all(map(partial(passes, name, change), failing)):
+            gone = all(fails(name, change, 0, trial) is False for trial in failing)
+            # It must come back close by, or the change has hidden it in some other way.
+            if gone and any(fails(name, change, 0.37, trial) for trial in failing):
                 return f"only when {name} {text}"
     return None
 

@@ -16,6 +16,8 @@ _MOST_ELEMENTS = 64  # Of one parameter.
 _MOST_NUMBERS = 48
 _MOST_PEAKS = 6
 _MOST_WALLS = 4
+_DISTINCT = 1e-7  # Of the spread. Between nearer points, rounding could pass for a peak.
+_ROUNDING = 1e-13
 _ZOOMS = 4  # Each narrows a bracket about tenfold.
 
 
@@ -86,8 +88,10 @@ def find_landmarks(
     u = np.vstack([walked[0] + walked.std(axis=0) * _LINE[:, None], marked])
     u = np.sort(np.where(np.isfinite(u), u, walked[0]), axis=0).T
     peaks, walls = {}, list[Wall]()
-    for column, line, along in zip(marks, u, heights(columns, u), strict=True):
-        usable = (np.diff(line, prepend=-np.inf) > 1e-6 * np.abs(line)) & ~np.isnan(along)
+    scans = zip(marks, u, heights(columns, u), walked.std(axis=0), strict=True)
+    for column, line, along, spread in scans:
+        apart = np.diff(line, prepend=-np.inf) > _DISTINCT * spread
+        usable = apart & ~np.isnan(along)
         scan, value = (
             _Scan(line[usable], along[usable], partial(heights, column)),
             layout.support[column].from_line,
@@ -110,14 +114,17 @@ class _Scan(NamedTuple):
         tops = 1 + np.flatnonzero((along[1:-1] > along[:-2]) & (along[1:-1] >= along[2:]))
         if len(tops) < 2:
             return self.u[tops]
-        brackets = self.u[tops[np.argsort(-along[tops])[:_MOST_PEAKS], None] + np.arange(-1, 2)]
+        around = tops[np.argsort(-along[tops])[:_MOST_PEAKS], None] + np.arange(-1, 2)
+        brackets, shoulders = self.u[around], along[around[:, ::2]].max(axis=1)
         for _ in range(_ZOOMS):
             sides = np.linspace(brackets[:, :2], brackets[:, 1:], 11, axis=2)
             zoom = np.hstack([sides[:, 0, :-1], sides[:, 1]])
             found = np.fmax(self.heights(zoom), -np.inf)
             best = found[:, 1:-1].argmax(axis=1)[:, None]
             brackets = np.take_along_axis(zoom, best + np.arange(3), 1)
-        return brackets[found.max(axis=1) > found.max() - NEGLIGIBLE, 1]
+        tallest = found.max(axis=1)
+        real = tallest - shoulders > _ROUNDING * (1 + np.abs(tallest))
+        return brackets[real & (tallest > tallest.max() - NEGLIGIBLE), 1]
 
     def walls(self) -> list[np.ndarray]:
         """For each that has mass beside it: a point just inside, then points outside."""

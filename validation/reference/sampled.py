@@ -67,7 +67,7 @@ class Sampled(Reference):
 
     def log_density(self, term: Term, points: Points) -> Estimate:
         """Only the whole posterior's, whose normaliser is the evidence."""
-        if term != Term(tuple(self.model.layout.parameters)):
+        if term != Term(term.of) or set(term.of) != set(self.model.layout.parameters):
             return super().log_density(term, points)
         return Estimate.exactly(self.model.log_joint(points)).less(self.log_evidence())[:, None]
 

@@ -264,3 +264,11 @@ def test_only_a_one_to_one_function_is_an_alias():
     values = np.array([[0.01, 30.0], [-1.0, 2.0]])
     density = found.log_density(Term(("precision",), by_element=True), {"precision": values})
     np.testing.assert_allclose(density.value, stats.invgamma.logpdf(values, 0.5, scale=0.5))
+
+
+def test_data_that_are_zero_but_for_rounding_make_no_second_peak():
+    def declare(y):
+        pm.Normal("y", pm.Normal("mu", 0.3, 1), 1, observed=y)
+
+    y = np.array([0, 1e-17, -3e-17, 2e-16, 5e-16, -1e-15])
+    assert stages(Elimination(Model(lambda: declare, {"y": y}))) == "Gaussian"
