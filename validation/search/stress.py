@@ -7,7 +7,7 @@ from validation.model.new_row import per_row
 from validation.search.examples import Example, generate
 from validation.search.options import Options
 from validation.strategies.blocks import Strategy
-from validation.strategies.stress import LONG, lengthened, stressed
+from validation.strategies.stress import LONG, MILD_OFFSETS, OFFSETS, lengthened, stressed
 
 _LONG_EXAMPLES = 6  # Of each length.
 
@@ -26,7 +26,8 @@ def stress_examples(
     elif data := per_row([derivation.model(example.inputs) for example in ordinary]):
         family, inputs = derivation.family, derivation.inputs
         locations = family.locations if family and inputs is family.inputs else ()
-        yield usable(stressed(inputs, data, locations), options.examples)
+        offsets = OFFSETS if family else MILD_OFFSETS
+        yield usable(stressed(inputs, data, locations, offsets), options.examples)
         for rows in LONG:
             yield usable(lengthened(inputs, data, rows), _LONG_EXAMPLES)
 

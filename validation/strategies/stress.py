@@ -10,10 +10,16 @@ from validation.strategies.blocks import Strategy
 
 LONG = (1_000, 10_000)  # Rows, at which products of likelihoods have long since left the floats.
 
+OFFSETS = (1e9, 1e8, 1e6, 1e4)
+# Far from an own model's prior, elimination itself may have no digits, so it gets milder ones too.
+MILD_OFFSETS = (*OFFSETS, 1e4, 1e3)
+
 _REPEATS = 25
 
 
-def stressed(inputs: Strategy, data: Sequence[str], locations: Sequence[str]) -> Strategy:
+def stressed(
+    inputs: Strategy, data: Sequence[str], locations: Sequence[str], offsets: Sequence[float]
+) -> Strategy:
     """Offset the observations or a feature, or repeat the rows. ``data`` starts with the former.
 
     The prior's ``locations`` follow the data. Someone's own prior has none, and stays as it is.
@@ -36,8 +42,6 @@ def stressed(inputs: Strategy, data: Sequence[str], locations: Sequence[str]) ->
         return e
 
     kinds = st.sampled_from(["offset", "feature", "offset", "rows"])
-    # Data far from a prior that stays put can leave the reference itself no digits.
-    offsets = [1e9, 1e8, 1e6, 1e4] + ([] if locations else [1e4, 1e3])
     return st.builds(harden, inputs, kinds, st.sampled_from(offsets))
 
 
