@@ -72,7 +72,8 @@ def run_on(
     asked for, so there is no pass without them."""
     with quietly():
         examples = [Example(e) for e in [derivation.admit(inputs)] if e is not None]
-        return _Run(derivation, options, examples, 1, progress, in_turn, needs_draws=True).finish()
+        options = replace(options, needs_draws=True)
+        return _Run(derivation, options, examples, 1, progress, in_turn).finish()
 
 
 class _Failed(NamedTuple):
@@ -89,7 +90,6 @@ class _Run:
     needed: int
     progress: Progress
     spread: Spread
-    needs_draws: bool = False
     tallies: dict[str, Tally] = field(default_factory=dict)
     failed: dict[str, _Failed] = field(default_factory=dict)
     stressed: Counter[str] = field(default_factory=Counter)
@@ -238,7 +238,7 @@ class _Run:
             return f"`applies` accepted {count} examples, and a pass needs {self.needed}"
         if found := self.tallies[name].shortfall(min(self.needed, self.options.sampled or count)):
             return found
-        if self.needs_draws and self.doubts:
+        if self.options.needs_draws and self.doubts:
             return f"the draws could not be trusted: {self.doubts[0]}"
         if self.options.profile == "stress" and self.stressed[name] < self.needed:
             return f"only {self.stressed[name]} stress examples had an exact reference"

@@ -19,6 +19,7 @@ class Options:
     profile: str = "default"
     claims: tuple[str, ...] = ()
     routes: tuple[str, ...] = ROUTES
+    needs_draws: bool = False  # Whether they are what was asked for, so no pass does without.
     replay: bool = False  # Whether to try the last run's counterexamples first.
 
     def __post_init__(self) -> None:

@@ -51,7 +51,7 @@ class SampledTrial(Trial):
         @cache
         def attempt(purpose: str) -> "Inference | Unavailable":
             settled = self.earlier and not any(each.open for each in self.earlier.values())
-            needed = not (settled or self.for_show)
+            needed = self.options.needs_draws or not (settled or self.for_show)
             try:
                 starts = restarts(self.model, {}, 2) if needed else None
                 return infer(self.model.density, self._seed(purpose), starts=starts, patient=needed)
