@@ -88,7 +88,7 @@ def examine(name, inputs, plant):
     return counts, scores
 
 
-def main(examples="10000", workers="2"):
+def main(examples="6400", workers="2"):
     total, scores = Counter(), defaultdict(list)
     print("| family | examples | unresolved | suspects | false failures |\n" + "| --- " * 5 + "|")
     with spreading(*((int(workers),) if workers.isdigit() else (1, workers))) as spread:

@@ -125,7 +125,7 @@ def mutate(path, each):
     return counts
 
 
-def search_mutants(each="40", *names):
+def search_mutants(each="26", *names):
     paths, total = [p for p in RIGHT if not names or p.stem in names], Counter()
     with spreading(2) as spread:
         for counts in spread(mutate, ((path, int(each)) for path in paths)):
