@@ -37,7 +37,10 @@ class SampledTrial(Trial):
             except Unavailable as doubt:
                 findings = dict.fromkeys(claims, Finding(doubt=str(doubt)))
                 return Outcome(findings, self.derivation.usage.idle(), doubt=str(doubt))
-        return replace(super().outcome(claims), exhibit=exhibit)
+        outcome = replace(super().outcome(claims), exhibit=exhibit)
+        # They refer back to this trial, so the draws would otherwise wait for a collection.
+        vars(self).pop("_inference")
+        return outcome
 
     @property
     def inference(self) -> "Inference":
