@@ -79,7 +79,7 @@ def main() -> None:
         for lesson in lessons():
             page, start = browser.new_page(), perf_counter()
             page.goto(f"{address}/?file={lesson.path.name}")
-            page.get_by_text("Show the answer").wait_for(timeout=120_000)
+            page.get_by_text("Show the answer").last.wait_for(timeout=120_000)
             opening, times = perf_counter() - start, responses(page)
             cheap, sampling = times[False], f"{max(times[True]):.2f} s" if times[True] else "-"
             slowest = max(slowest, *cheap)

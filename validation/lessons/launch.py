@@ -12,7 +12,7 @@ from validation.errors import InputError
 from validation.lessons import Lesson
 from validation.report.output import check_output, write_output
 
-_EXPORTS = {".html": ["html", "--no-include-code"], ".ipynb": ["ipynb", "--sort", "top-down"]}
+_REPLACEABLE = (".html", ".ipynb")  # A marimo notebook may hold a teacher's changes.
 
 
 def require(*modules: str) -> None:
@@ -42,21 +42,29 @@ def serve(lesson: Lesson, port: int | None, browser: bool) -> int:
 def export(lesson: Lesson, path: Path) -> None:
     """The suffix chooses a page, a Jupyter notebook, or a copy of the marimo notebook."""
     suffix = path.suffix.lower()
-    if suffix not in (*_EXPORTS, ".py"):
+    if suffix not in (*_REPLACEABLE, ".py"):
         raise InputError(f"cannot export to {path}: the name must end in .html, .ipynb or .py")
     require("marimo", *["nbformat"] * (suffix == ".ipynb"))
-    check_output(path, replaceable=_EXPORTS)
-    if suffix == ".py":
+    check_output(path, replaceable=_REPLACEABLE)
+    if suffix == ".html":
+        from validation.lessons.handout import as_handout
+
+        write_output(path, as_handout(lesson))
+    elif suffix == ".ipynb":
+        write_output(path, _as_jupyter(lesson))
+    else:
         write_output(path, lesson.path.read_text(encoding="utf-8"))
-        return
+
+
+def _as_jupyter(lesson: Lesson) -> str:
     with TemporaryDirectory() as folder:
-        made = Path(folder, f"export{suffix}")
-        arguments = ["export", *_EXPORTS[suffix], "--no-sandbox", "--output", str(made)]
+        made = Path(folder, "export.ipynb")
+        arguments = ["export", "ipynb", "--sort", "top-down", "--no-sandbox", "--output", str(made)]
         with _marimo(arguments, lesson, folder, subprocess.PIPE) as process:
             said = process.communicate()[0].decode(errors="replace").strip()
         if process.returncode or not made.exists():
-            raise InputError(f"marimo could not export {lesson.name}: {said[-1000:]}")
-        write_output(path, made.read_text(encoding="utf-8"))
+            raise InputError(f"could not export {lesson.name}: {said[-1000:]}")
+        return made.read_text(encoding="utf-8")
 
 
 def _marimo(

@@ -14,6 +14,8 @@ EXACT: dict[str, Any] = {"color": BLUE, "linewidth": 2.2}
 CLAIMED: dict[str, Any] = {"color": INK, "linewidth": 1.8, "linestyle": "--"}
 SAMPLED: dict[str, Any] = {"color": ORANGE, "linewidth": 1.8}
 
+PANEL_WIDTH = 4.4  # Inches. On a screen of 390 px, its 10-point labels still have 10 px.
+
 GREEK = {
     "alpha": "α",
     "beta": "β",
@@ -31,6 +33,11 @@ GREEK = {
 
 class NothingToPlot(ValueError):
     """The result does not hold what the plot would show. The message says what is missing."""
+
+
+def panel(height: float = 3.3) -> Axes:
+    """Return the Axes of a figure that pyplot does not track, and that a phone can show."""
+    return prepared(Figure(figsize=(PANEL_WIDTH, height), layout="constrained").subplots())
 
 
 def panels(count: int = 1) -> tuple[Figure, list[Axes]]:

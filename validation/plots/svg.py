@@ -1,29 +1,22 @@
-"""A figure as a small image that a page can hold."""
+"""A figure as an image that a page can hold."""
 
-import re
-from base64 import b64encode
 from io import StringIO
+from urllib.parse import quote
 from warnings import catch_warnings, filterwarnings
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+_SETTINGS = {
+    "svg.fonttype": "none",  # The browser sets the text, and so has the letters of any script.
+    "svg.hashsalt": "",  # The same figure gives the same bytes.
+}
 
-def data_uri(figure: Figure, *, outlines: bool = False) -> str:
-    """The browser sets the text, in any script, unless its letters are drawn as ``outlines``."""
+
+def data_uri(figure: Figure) -> str:
+    """The figure brings its own white ground, so that it can be read on a dark page."""
     stream = StringIO()
-    fonts = "path" if outlines else "none"
-    with rc_context({"svg.fonttype": fonts, "svg.hashsalt": ""}), catch_warnings():
+    with rc_context(_SETTINGS), catch_warnings():  # type: ignore[arg-type]
         filterwarnings("ignore", "Glyph .* missing from")
-        figure.savefig(stream, format="svg", transparent=True)
-    text = stream.getvalue()
-    text = re.sub(r"(?s)<metadata>.*?</metadata>|<!--.*?-->", "", text[text.index("<svg") :])
-    text = re.sub(r"<[^>]+>", _shortened, re.sub(r">\s*\n\s*<", "><", text))
-    return "data:image/svg+xml;base64," + b64encode(text.encode()).decode()
-
-
-def _shortened(tag: re.Match[str]) -> str:
-    """Drop from a tag the digits that no screen resolves, and a long list of fonts."""
-    text = re.sub(r"\s+", " ", tag[0])
-    text = re.sub(r"(?<=')(, '[^']+')+(?=, sans-serif)", "", text)
-    return re.sub(r"([1-9]\d*\.\d\d)\d+", r"\1", text)
+        figure.savefig(stream, format="svg", facecolor="white", metadata={"Date": None})
+    return "data:image/svg+xml," + quote(stream.getvalue(), safe=" /:;=,()")

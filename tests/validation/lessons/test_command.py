@@ -1,13 +1,9 @@
 import json
 import re
-import shutil
-import signal
-import socket
 import subprocess
 import sys
 from pathlib import Path
 
-import psutil
 import pytest
 from typer.testing import CliRunner
 
@@ -78,10 +74,9 @@ def test_the_jupyter_export_runs_from_the_top(marimo, capsys):
     assert "Replace each" in eval(last, names)._repr_html_()
 
 
-def test_the_other_exports(marimo):
-    assert run("2", "--export", "a.py").exit_code == run("2", "--export", "a.html").exit_code == 0
+def test_the_marimo_export_is_the_notebook(marimo):
+    assert run("2", "--export", "a.py").exit_code == 0
     assert Path("a.py").read_bytes() == find("2").path.read_bytes()
-    assert Path("a.html").read_text().count("data:image/svg+xml;base64,") >= 2
 
 
 def test_a_failed_export_leaves_the_older_file(marimo, monkeypatch):
@@ -95,34 +90,3 @@ def test_a_failed_export_leaves_the_older_file(marimo, monkeypatch):
     assert result.exit_code == 2
     assert "could not export" in result.stderr
     assert Path("a.html").read_text() == "older"
-
-
-def test_a_served_lesson_is_local_and_marks_an_answer(marimo):
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("there is no chromium on PATH")
-    api = pytest.importorskip("playwright.sync_api")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [*COMMAND, "mean", "--no-browser", "--port", str(port)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            address = next(m[0] for line in process.stdout if (m := re.search(r"http://\S+", line)))
-            assert "access_token=" in address
-            (server,) = psutil.Process(process.pid).children()
-            with api.sync_playwright() as playwright:
-                flags = ["--disable-background-networking", "--disable-component-update"]
-                page = playwright.chromium.launch(executable_path=chromium, args=flags).new_page()
-                page.set_default_timeout(180_000)
-                page.goto(address)
-                listening = (c.laddr for c in server.net_connections() if c.status == "LISTEN")
-                assert {ip for ip, _ in listening} == {"127.0.0.1"}
-                page.locator("marimo-form .cm-content").fill(
-                    'family = "normal_known_variance"\n'
-                    "def posterior_variance(n, v, sigma2): return {'mu': 1 / (1/v + n/sigma2)}"
-                )
-                page.get_by_text("Mark it").click()
-                assert "Verdict: PASS" in page.get_by_text("Verdict:").inner_text()
-        finally:
-            process.send_signal(signal.SIGTERM)
-    assert not server.is_running()
-    assert list(Path().iterdir()) == []

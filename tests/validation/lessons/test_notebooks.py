@@ -2,13 +2,13 @@ import ast
 import re
 from functools import cache
 from runpy import run_path
-from textwrap import dedent
 from types import SimpleNamespace
 
 import pytest
 
 from validation import InputError
-from validation.lessons import find, lessons
+from validation.lessons import feedback, find, lessons
+from validation.lessons.examiner import check
 
 mo = pytest.importorskip("marimo")
 kit = pytest.importorskip("validation.lessons.kit")
@@ -27,16 +27,17 @@ def opened(name):
 
 def starter(exercise):
     if exercise.startswith("misprint-"):
-        return dedent(opened("misprints")[2]["puzzles"][exercise.removeprefix("misprint-")])
-    return opened(exercise)[2]["answer"].element.value
+        return opened("misprints")[2][exercise.removeprefix("misprint-")].starter
+    return opened(exercise)[2]["answer"].starter
 
 
 @every_lesson
-def test_a_lesson_runs_and_ends_unsolved(name):
+def test_a_lesson_runs_and_ends_with_an_exercise(name):
     cells, outputs, _ = opened(name)
     assert any('<img src="data:image/svg' in text for text in outputs)
     assert "validation" in cells["sampled"].refs
-    assert re.search("Replace each|FAIL your answer", outputs[-1])
+    assert "Show the answer" in outputs[-1]
+    assert not re.search("<marimo-(?!tex)", "".join(outputs)), "outside marimo, a control is dead"
 
 
 @every_lesson
@@ -67,16 +68,18 @@ def test_the_answer_passes_and_each_line_of_it_matters(exercise):
         return code
 
     answer = kit.ANSWERS[exercise]
-    assert kit.check(solved(answer)).verdict == "pass"
+    assert check(solved(answer)).verdict == "pass"
     for index, line in enumerate(answer):
         spoilt = [*answer[:index], f"{line} * 1.01", *answer[index + 1 :]]
-        assert kit.check(solved(spoilt)).verdict == "fail"
+        assert check(solved(spoilt)).verdict == "fail"
 
 
 @pytest.mark.parametrize("exercise", [name for name in kit.ANSWERS if "misprint" in name])
 def test_a_misprint_is_wrong_as_it_stands(exercise):
-    (claim,) = kit.check(starter(exercise)).derivations[0].claims
-    assert claim.reason == "wrong"
+    given = feedback.on_result(check(starter(exercise)))
+    assert not given.is_right
+    assert "gives a wrong answer" in given.html
+    assert not re.search("pinned|seed|nats|claimed|reference", given.html)
 
 
 @pytest.mark.parametrize(
@@ -85,8 +88,31 @@ def test_a_misprint_is_wrong_as_it_stands(exercise):
 )
 def test_a_slip_in_an_answer_is_a_message(code, message):
     with pytest.raises(InputError, match=message):
-        kit.check(code)
-    assert message in kit.mark(kit.exercise(code), "mean").text
+        check(code)
+
+
+@pytest.mark.parametrize("exercise", [name for name in kit.ANSWERS if "misprint" not in name])
+def test_an_exercise_starts_with_blanks(exercise):
+    with pytest.raises(InputError, match="Replace each"):
+        check(starter(exercise))
+
+
+def moved(name, cell, **values):
+    """The output of a cell, with some sliders set."""
+    cells, _, defined = opened(name)
+    given = {ref: defined[ref] for ref in cells[cell].refs if ref in defined}
+    sliders = {key: SimpleNamespace(value=value) for key, value in values.items()}
+    return cells[cell].run(**given | sliders)[0].text
+
+
+def test_the_entropy_does_not_fall_without_a_correlation():
+    assert "stays at <strong>1.82</strong>" in moved("gaussians", "ellipses", rho=0, sd=1.5)
+
+
+def test_the_winner_is_marked_and_is_never_its_own_rival():
+    text = moved("occam", "scores", count=120, noise=0.1, width=1)
+    assert "order 7 (winner)" in text
+    assert re.findall(r"with order (\d)", text) == ["7", "3"]
 
 
 @every_lesson

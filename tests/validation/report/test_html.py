@@ -1,11 +1,10 @@
 """The pages, as the commands write them and a browser shows them."""
 
 import json
-import shutil
-from base64 import b64decode
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import numpy as np
@@ -17,7 +16,7 @@ import validation
 from validation.catalogue import FAMILIES
 from validation.cli import app
 from validation.report.html import pages
-from validation.report.html.mathematics import tex
+from validation.report.html.mathematics import typeset
 
 MARKUP = "<script>alert(1)<script> $x^$"
 BOTH_WAYS = {"predictive": 1, "bridge": 1, "trace": 1}
@@ -57,15 +56,6 @@ def posterior(y, n, a):
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("there is no chromium on PATH")
-    flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 
 @pytest.fixture
@@ -115,7 +105,7 @@ def verify(*options, **files):
 def lettering(page):
     """All the text inside the figures."""
     sources = page.locator("figure img").evaluate_all("all => all.map(i => i.src)")
-    drawings = (ElementTree.fromstring(b64decode(each.partition(",")[2])) for each in sources)
+    drawings = (ElementTree.fromstring(unquote(each.partition(",")[2])) for each in sources)
     return " ".join(text for drawing in drawings for text in drawing.itertext())
 
 
@@ -124,7 +114,7 @@ def test_a_pass_opens_with_the_verdict_and_the_model(visit):
     assert json.loads(result.stdout)["verdict"] == "pass"
     page, figures = visit()
     assert page.inner_text("h1") == "PASS <script>.py"
-    assert "mu ~ N(m, v)" in page.get_attribute("h1 + .model img", "alt")
+    assert "μ~N(m,v)" in page.text_content("h1 + .model").replace("∼", "~")
     assert figures == {"posterior": 1, **BOTH_WAYS}
     assert "ECDF difference" in lettering(page)
 
@@ -166,7 +156,7 @@ def test_every_family_on_one_page(visit):
         run("verify", "--examples", "2", "--sampled", "1", "--claim", "log_evidence").exit_code == 0
     )
     page, figures = visit()
-    assert page.locator(".model img").count() == len(FAMILIES)
+    assert page.locator(".model").count() == len(FAMILIES)
     assert figures["bridge"] == figures["predictive"] == len(FAMILIES) <= figures["posterior"]
 
 
@@ -192,10 +182,10 @@ def test_a_band_with_no_numeric_covariate_says_where_it_is(data, visit):
     assert "with the band at g = a" in lettering(visit()[0])
 
 
-def test_a_model_is_typeset_with_greek_letters_and_spaced_words():
-    assert tex("yᵢ ~ IG(a, sigma2^-(a+1)), with mu known").replace(" ", "") == (
-        r"y_{i}\sim\mathrm{IG}(a,(\sigma^2)^{-(a+1)}),\\mathrm{with}\\mu\\mathrm{known}"
-    )
+def test_every_line_of_every_family_is_typeset():
+    lines = [line for family in FAMILIES.values() for line in family.definition.splitlines()]
+    assert [line for line in lines if "<math" not in typeset(line) or "\\" in typeset(line)] == []
+    assert typeset("a < b") == "a &lt; b"
 
 
 def test_select(data, visit):

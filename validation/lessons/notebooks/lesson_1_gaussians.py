@@ -47,7 +47,7 @@ def ellipses(rho, sd, seen):
     _joint = closedform.Gaussian(mean=[0, 0], covariance=[[sd.value**2, _cross], [_cross, 1]])
     _marginal, _conditional = _joint.marginal([0]), _joint.condition([1], [seen.value])
 
-    _figure, (_left, _right) = style.panels(2)
+    _left, _right = kit.panels(2)
     _left.plot(*_joint.ellipse(0.95).outline().T, **style.EXACT, label="95%")
     _left.fill(*_joint.ellipse(0.5).outline().T, color=style.SKY, alpha=0.4, label="50%")
     _, _radii, _directions = _joint.ellipse(0.95)
@@ -60,11 +60,15 @@ def ellipses(rho, sd, seen):
     _right.plot(_x, _marginal.distribution().pdf(_x), **style.EXACT, label="marginal")
     _right.plot(_x, _conditional.distribution().pdf(_x), **style.CLAIMED, label="conditional")
     style.finish(_right, "x₁", "density")
+    _before, _after = _marginal.entropy(), _conditional.entropy()
+    if rho.value:
+        _change = f"falls from **{_before:.2f}** to **{_after:.2f}** nats"
+    else:
+        _change = f"stays at **{_before:.2f}** nats, since the two are independent"
     kit.show(
-        _figure,
+        [_left, _right],
         "The Gaussian's ellipses, and the marginal and conditional densities of x1.",
-        rf"""The entropy $\tfrac12\log|2\pi e\Sigma|$ of $x_1$ falls from
-        **{_marginal.entropy():.2f}** to **{_conditional.entropy():.2f}** nats, whichever value
+        rf"""The entropy $\tfrac12\log|2\pi e\Sigma|$ of $x_1$ {_change}, whichever value
         of $x_2$ is seen.""",
     )
     return
@@ -90,13 +94,13 @@ def sampled():
     _posterior = _both.condition([2, 3], _y)
     _run = validation.sample("mvn_known_covariance", Y=[_y], m=[0, 0], V=_V, Sigma=_Sigma)
 
-    _figure, (_left, _right) = style.panels(2)
+    _left, _right = kit.panels(2)
     _left.plot(*_run.draws["mu"][0].T, ".", color=style.ORANGE, markersize=4, label="MCMC draws")
     _left.plot(*_both.marginal([0, 1]).ellipse().outline().T, ":", color=style.GREY, label="prior")
     _left.plot(*_posterior.ellipse().outline().T, **style.EXACT, label="conditional")
     style.finish(_left, "μ[0]", "μ[1]")
     plots.density(plots.beside(_run, "mvn_known_covariance"), "mu[1]", _right)
-    kit.show(_figure, "MCMC draws fill the 95% ellipse of the conditional Gaussian.")
+    kit.show([_left, _right], "MCMC draws fill the 95% ellipse of the conditional Gaussian.")
     return
 
 
@@ -123,7 +127,7 @@ def editor():
         mean = ...
         return {"mu": stats.multivariate_normal(mean, covariance)}
     """)
-    mo.vstack([answer])
+    kit.editor(answer)
     return (answer,)
 
 

@@ -26,7 +26,9 @@ def introduction():
     With $\mu \sim N(m, v)$ and $y \sim N(\mu, \sigma^2)$, each point pulls the belief part of the
     way towards itself, and the posterior is the next point's prior:
 
-    $$m^* = m + \frac{v}{v + \sigma^2}\,(y - m), \qquad \frac1{v^*} = \frac1v + \frac1{\sigma^2}$$
+    $$m^* = m + \frac{v}{v + \sigma^2}\,(y - m)$$
+
+    $$\frac1{v^*} = \frac1v + \frac1{\sigma^2}$$
 
     A point's **surprise** is how far it moves the belief,
     $\mathrm{KL}(\text{after}\,\|\,\text{before})$. Here $\sigma^2 = 1$, and the twelfth point is an
@@ -60,7 +62,7 @@ def updates(centre, count, width, y):
         _surprises.append(_belief.surprise([_point]))
         _belief = _belief.update([_point])
 
-    _figure, (_left, _right) = style.panels(2)
+    _left, _right = kit.panels(2)
     _x = np.linspace(-4, 7.5, 400)
     _alone = stats.norm(_seen.mean(), count.value**-0.5)
     _left.plot(_x, _prior.marginals()["mu"].pdf(_x), ":", color=style.GREY, label="prior")
@@ -72,10 +74,10 @@ def updates(centre, count, width, y):
     _right.set(xlim=(0, 21), ylim=(0, None), xticks=[1, 5, 10, 15, 20])
     style.finish(_right, "point", "surprise, in nats")
     kit.show(
-        _figure,
+        [_left, _right],
         "The posterior lies between the prior and the likelihood. Bars give each point's surprise.",
-        f"The data average **{_seen.mean():.2f}**. The posterior mean, **{_belief.m:.2f}**, is "
-        f"shrunk **{_belief.v / _prior.v:.0%}** of the way back to the prior's.",
+        f"The data's mean is **{_seen.mean():.3f}**. The posterior mean, **{_belief.m:.3f}**, is "
+        f"shrunk **{_belief.v / _prior.v:.1%}** of the way back to the prior's.",
     )
     return
 
@@ -85,7 +87,7 @@ def by_sampling():
     mo.md(r"""
     ## The same answer by sampling
 
-    MCMC sees all the points at once, under the prior $N(0, 1)$. On the right, the draws'
+    MCMC sees all the points at once, under the prior $N(0, 1)$. In the second panel, the draws'
     distribution function stays as close to the exact one as chance allows.
     """)
     return
@@ -102,10 +104,10 @@ def sampling_slider():
 def sampled(draws, y):
     _run = validation.sample("normal_known_variance", draws=draws.value, y=y, m=0, v=1, sigma2=1)
     _both = plots.beside(_run, "normal_known_variance")
-    _figure, (_left, _right) = style.panels(2)
+    _left, _right = kit.panels(2)
     plots.density(_both, "mu", _left)
     plots.ecdf_difference(_both, "mu", _right)
-    kit.show(_figure, "The exact density over the draws, and their ECDF difference.")
+    kit.show([_left, _right], "The exact density over the draws, and their ECDF difference.")
     return
 
 
@@ -133,7 +135,7 @@ def editor():
             v = ...
         return {"mu": stats.norm(m, v**0.5)}
     """)
-    mo.vstack([answer])
+    kit.editor(answer)
     return (answer,)
 
 

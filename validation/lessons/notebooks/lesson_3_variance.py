@@ -50,7 +50,7 @@ def two_priors(centre, y):
     _conjugate = closedform.NormalInverseGamma(m=centre.value, kappa=1, a=2, b=1).update(y)
     _semi = closedform.NormalSemiConjugate(m=centre.value, v=1, a=2, b=1).update(y)
 
-    _figure, (_left, _right) = style.panels(2)
+    _left, _right = kit.panels(2)
     _mu, _log_sigma2 = np.linspace(-2, 12, 250), np.linspace(-1.2, 2.6, 150)
     for _name, _found, _look in [
         ("conjugate", _conjugate.marginals(), style.EXACT),
@@ -64,7 +64,7 @@ def two_priors(centre, y):
     _right.set_xticks([-1, 0, 1, 2], ["0.1", "1", "10", "100"])
     style.finish(_left, "μ", "posterior density")
     style.finish(_right, "σ²", "density of log σ²")
-    kit.show(_figure, "The posteriors of the mean and the variance under each prior.")
+    kit.show([_left, _right], "The posteriors of the mean and the variance under each prior.")
     return
 
 
@@ -76,7 +76,9 @@ def mixture():
     Averaging a Gaussian over an uncertain precision gives heavy tails. As a model of the noise, the
     result explains an outlier by a small $\tau$, and leaves $\mu$ where it was.
 
-    $$t_\nu(y) = \int N(y;\, 0, 1/\tau)\; \mathrm{Gamma}(\tau;\, \nu/2, \nu/2)\, d\tau$$
+    $$\tau \sim \text{Gamma}(\nu/2, \nu/2)$$
+
+    $$t_\nu(y) = \int N(y;\, 0, 1/\tau)\; p(\tau)\, d\tau$$
     """)
     return
 
@@ -95,7 +97,7 @@ def outliers(df, outlier, y):
     _t = closedform.StudentT.from_gamma_mixture(mu=0, a=_half, b=_half).distribution()
     _taus = stats.gamma.ppf(np.linspace(0.05, 0.95, 10), _half, scale=1 / _half)
 
-    _figure, (_left, _right) = style.panels(2)
+    _left, _right = kit.panels(2)
     _x = np.linspace(-5, 5, 150)
     _parts = stats.norm.pdf(_x[:, None], 0, _taus**-0.5)
     _left.plot(_x, _parts, color=style.GREY, linewidth=0.6)[0].set_label("ten of the Gaussians")
@@ -109,7 +111,9 @@ def outliers(df, outlier, y):
         _likelihood = _noise.pdf(_points[:, None] - _mu).prod(axis=0)
         _right.plot(_mu, _likelihood / np.trapezoid(_likelihood, _mu), **_look, label=_name)
     style.finish(_right, "μ, under a flat prior", "posterior density")
-    kit.show(_figure, "A Student-t among its Gaussians, and the mean under each kind of noise.")
+    kit.show(
+        [_left, _right], "A Student-t among its Gaussians, and the mean under each kind of noise."
+    )
     return
 
 
@@ -127,10 +131,10 @@ def by_sampling():
 def sampled(y):
     _run = validation.sample("normal_semi_conjugate", draws=1000, y=y, m=4, v=1, a=2, b=1)
     _both = plots.beside(_run, "normal_semi_conjugate")
-    _figure, (_left, _right) = style.panels(2)
+    _left, _right = kit.panels(2)
     plots.density(_both, "mu", _left)
     plots.density(_both, "sigma2", _right)
-    kit.show(_figure, "The densities of the mean and the variance, over MCMC draws.")
+    kit.show([_left, _right], "The densities of the mean and the variance, over MCMC draws.")
     return
 
 
@@ -157,7 +161,7 @@ def editor():
         scale = ...
         return {"sigma2": stats.invgamma(shape, scale=scale)}
     """)
-    mo.vstack([answer])
+    kit.editor(answer)
     return (answer,)
 
 

@@ -26,8 +26,9 @@ def introduction():
     $\beta \sim N(0, \sigma^2 V)$ and $\sigma^2 \sim \mathrm{IG}(a, b)$, a new observation is
     Student-t. Its spread is the noise, plus what is still unknown about the curve:
 
-    $$y_\text{new} \sim t_{2a^*}\!\left(\phi^\top m^*,\;
-    \frac{b^*}{a^*}\,(1 + \phi^\top V^* \phi)\right)$$
+    $$y_\text{new} \sim t_{2a^*}(\phi^\top m^*,\; s^2)$$
+
+    $$s^2 = \frac{b^*}{a^*}\,(1 + \phi^\top V^* \phi)$$
     """)
     return
 
@@ -48,7 +49,7 @@ def data():
 
 @app.cell
 def sliders():
-    basis = mo.ui.radio(["splines", "polynomials"], "splines", inline=True)
+    basis = kit.choice("basis", ["splines", "polynomials"])
     size = kit.slider("functions", range(4, 13), 7)
     count = kit.slider("points", [1, 2, 4, 8, 15, 30, 60], 8)
     width = kit.slider("prior sd / σ", [0.3, 1, 3, 10, 30], 3)
@@ -65,7 +66,7 @@ def band(basis, count, design, size, width, x, y):
     _phi = design(_grid, _k, basis.value)
     _lower, _median, _upper = _posterior.predictive(_phi).ppf([[0.025], [0.5], [0.975]])
 
-    _figure, (_left, _right) = style.panels(2)
+    _left, _right = kit.panels(2)
     _left.plot(_grid, _phi, color=style.BLUE, linewidth=1.2)
     style.finish(_left, "x", "basis functions")
     _right.fill_between(_grid, _lower, _upper, color=style.SKY, alpha=0.3, label="95% predictive")
@@ -76,7 +77,7 @@ def band(basis, count, design, size, width, x, y):
     _right.set_ylim(-3, 3)
     style.finish(_right, "x", "y")
     kit.show(
-        _figure,
+        [_left, _right],
         "The basis functions, and the predictive band over the data.",
         "The band swells where there are no data. More points shrink it only as far as the noise.",
     )
@@ -101,10 +102,10 @@ def sampled(design, x, y):
         "linear_regression", X=_X, y=y, m=np.zeros(7), V=9 * np.eye(7), a=2, b=0.1
     )
     _both = plots.beside(_run, "linear_regression")
-    _figure, (_left, _right) = style.panels(2)
+    _left, _right = kit.panels(2)
     plots.predictive_band(_both, _left, x=x)
     plots.density(_both, "sigma2", _right)
-    kit.show(_figure, "The exact and the sampled predictive bands, and the noise variance.")
+    kit.show([_left, _right], "The exact and the sampled predictive bands, and the noise variance.")
     return
 
 
@@ -113,7 +114,8 @@ def task():
     mo.md(r"""
     ## Exercise
 
-    Turn the posterior's `m`, `V`, `a` and `b` into the predictive.
+    Write the predictive. The arguments `m`, `V`, `a` and `b` are the prior's. The posterior's,
+    starred above, are `post.m`, `post.V`, `post.a` and `post.b`.
     """)
     return
 
@@ -132,7 +134,7 @@ def editor():
         squared_scale = ...
         return stats.t(df, x @ post.m, squared_scale**0.5)
     """)
-    mo.vstack([answer])
+    kit.editor(answer)
     return (answer,)
 
 

@@ -26,7 +26,7 @@ def introduction():
     that the data rule out. The evidence counts both:
 
     $$\underbrace{p(y)}_\text{evidence} = \underbrace{p(y \mid \hat\theta)}_\text{best fit}
-    \times \underbrace{p(\hat\theta) \,/\, p(\hat\theta \mid y)}_\text{Occam factor}$$
+    \times \underbrace{\frac{p(\hat\theta)}{p(\hat\theta \mid y)}}_\text{Occam factor}$$
 
     The data come from a cubic. Widen the prior: the evidence minds, and BIC does not notice. Change
     the data set: chance misleads each score at times.
@@ -70,26 +70,31 @@ def scores(count, cubic, hyperparameters, noise, which, width):
     _evidence, _folds, _bic = np.transpose(_rows)
     _best = _evidence.argmax()
 
-    _figure, (_left, _right) = style.panels(2)
+    _left, _right = kit.panels(2)
     _grid = np.linspace(-1, 1, 100)
-    for _order, _look in [(7, style.CLAIMED), (_best, style.EXACT)]:
+    _rival = 7 if _best < 7 else 3  # The most flexible, or else the true one.
+    for _order, _look in [(_rival, style.CLAIMED), (_best, style.EXACT)]:
         _prior = closedform.LinearRegression(**hyperparameters(_order, width.value))
         _fit = _prior.update(closedform.polynomial_basis(_x, _order), _y).m
-        _left.plot(_grid, np.polyval(_fit[::-1], _grid), **_look, label=f"order {_order}")
+        _label = f"order {_order}" + " (winner)" * int(_order == _best)
+        _left.plot(_grid, np.polyval(_fit[::-1], _grid), **_look, label=_label)
     _left.plot(_x, _y, "o", color=style.GREY, markersize=4, label="data")
     style.finish(_left, "x", "y")
     _right.plot(_evidence - _evidence.max(), "D-", color=style.BLUE, label="evidence")
     _right.plot(_folds - _folds.max(), "s--", color=style.GREEN, label="5-fold")
     _right.plot(_bic - _bic.max(), "o:", color=style.VERMILION, label="−BIC/2")
+    _right.plot(_best, 0, "*", color=style.INK, markersize=17, label="winner by evidence")
     _right.set_xticks(range(8))
+    _right.margins(y=0.1)
     style.finish(_right, "order", "log score, less its best")
     _bits = [selection.description_length(e, n=len(_y), resolution=0.01) for e in _evidence]
     kit.show(
-        _figure,
+        [_left, _right],
         "Two polynomial fits, and three scores for each order.",
         f"The evidence picks order **{_best}**, cross-validation **{_folds.argmax()}** and BIC "
-        f"**{_bic.argmax()}**. The best model is also the shortest message: to two decimals, the "
-        f"data take **{_bits[_best]:.0f} bits** with it, and {_bits[7]:.0f} with order 7.",
+        f"**{_bic.argmax()}**. The winner is also the shortest message: to two decimals, the "
+        f"data take **{_bits[_best]:.1f} bits** with order {_best}, and {_bits[_rival]:.1f} with "
+        f"order {_rival}.",
     )
     return
 
@@ -115,8 +120,7 @@ def box_sliders():
 @app.cell
 def boxes(colours):
     _one, _two = selection.boxes_behind_tree(colours=colours.value)
-    _figure, _axes = style.panels(2)
-    _figure.set_figheight(1.7)
+    _axes = [style.panel(height=1.7), style.panel(height=1.7)]
     _chances = np.exp(selection.log_model_probabilities([_one, _two]))
     _scenes = {"one box": [(1, 8)], "two boxes": [(1, 3.6), (5.4, 3.6)]}
     for _ax, (_title, _boxes), _chance in zip(_axes, _scenes.items(), _chances, strict=True):
@@ -127,7 +131,7 @@ def boxes(colours):
         _ax.set(xlim=(0, 10), title=f"{_title}: {_chance:.2%}")
         _ax.set_axis_off()
     kit.show(
-        _figure,
+        _axes,
         "One long box behind a tree, and two short ones.",
         f"The odds on one box are **{np.exp(_one - _two):,.0f} to 1**.",
     )
@@ -147,12 +151,21 @@ def by_sampling():
 @app.cell
 def sampled(cubic, hyperparameters):
     _x, _y = cubic(30, 0.3, 1)
-    _table = "| order | exact log evidence | bridge sampling |\n| ---: | ---: | ---: |\n"
+    _rows = []
     for _order in range(2, 6):
         _X, _fixed = closedform.polynomial_basis(_x, _order), hyperparameters(_order, 30)
         _exact = closedform.LinearRegression(**_fixed).log_evidence(_X, _y)
-        _value, _error = validation.sample("linear_regression", X=_X, y=_y, **_fixed).log_evidence
-        _table += f"| {_order} | {_exact:.4f} | {_value:.4f} ± {_error:.4f} |\n"
+        _rows.append(
+            (
+                _order,
+                _exact,
+                validation.sample("linear_regression", X=_X, y=_y, **_fixed).log_evidence,
+            )
+        )
+    _table = "| order | exact log evidence | bridge sampling |\n| :-- | --: | --: |\n"
+    for _order, _exact, _bridge in _rows:
+        _name = f"**{_order} (winner)**" if _exact == max(row[1] for row in _rows) else _order
+        _table += f"| {_name} | {kit.like(_bridge, _exact)} | {kit.with_error(_bridge)} |\n"
     mo.md(_table)
     return
 
@@ -182,7 +195,7 @@ def editor():
         log_occam_factor = ...
         return log_best_fit + log_occam_factor
     """)
-    mo.vstack([answer])
+    kit.editor(answer)
     return (answer,)
 
 

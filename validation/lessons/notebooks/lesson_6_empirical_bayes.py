@@ -28,8 +28,9 @@ def introduction():
     $\lambda_i$, the data outweigh the prior if $\lambda_i > \alpha$. Counting those directions
     gives the **effective number of parameters**, $\gamma$. At the peak:
 
-    $$\gamma = \sum_i \frac{\lambda_i}{\lambda_i + \alpha},
-    \qquad \alpha = \frac{\gamma}{\|m^*\|^2}, \qquad \beta = \frac{n - \gamma}{\|y - Xm^*\|^2}$$
+    $$\gamma = \sum_i \frac{\lambda_i}{\lambda_i + \alpha}$$
+
+    $$\alpha = \frac{\gamma}{\|m^*\|^2}, \quad \beta = \frac{n - \gamma}{\|y - Xm^*\|^2}$$
     """)
     return
 
@@ -62,7 +63,7 @@ def sliders():
 @app.cell
 def evidence_surface(X, alpha, beta, heights, knots, log_alphas, log_betas, peak, surface, x, y):
     _at, _k = (alpha.value, beta.value), X.shape[1]
-    _figure, (_left, _right) = style.panels(2)
+    _left, _right = kit.panels(2)
     _drops = [-64, -32, -16, -8, -4, -2, -1, 0]
     _blues = [(style.BLUE, a) for a in np.linspace(0.08, 0.8, 7)]
     _left.contourf(log_alphas, log_betas, heights - peak.log_evidence, _drops, colors=_blues)
@@ -83,11 +84,11 @@ def evidence_surface(X, alpha, beta, heights, knots, log_alphas, log_betas, peak
     _right.set_ylim(-2, 2)
     style.finish(_right, "x", "y")
     kit.show(
-        _figure,
+        [_left, _right],
         "Contours of the log evidence over alpha and beta, and the fit at two points on them.",
-        f"Your choice uses **γ = {surface.effective_parameters(*_at):.1f}** of the {_k} weights, "
+        f"Your choice uses **γ = {surface.effective_parameters(*_at):.2f}** of the {_k} weights, "
         f"and is **{peak.log_evidence - surface.log_evidence(*_at):.1f}** nats below the peak, "
-        f"where γ = {peak.effective_parameters:.1f}. The contours are 1, 2, 4, … nats down.",
+        f"where γ = {peak.effective_parameters:.2f}. The contours are 1, 2, 4, … nats down.",
     )
     return
 
@@ -108,10 +109,12 @@ def sampled(X, peak, x, y):
     _fixed = {"m": np.zeros(_k), "V": np.eye(_k) / peak.alpha, "sigma2": 1 / peak.beta}
     _run = validation.sample("regression_known_noise", X=X, y=y, **_fixed)
     _both = plots.beside(_run, "regression_known_noise")
-    _figure, (_left, _right) = style.panels(2)
+    _left, _right = kit.panels(2)
     plots.bridge_convergence(_both, _left)
     plots.predictive_band(_both, _right, x=x)
-    kit.show(_figure, "The sampled log evidence and predictive band, beside the exact ones.")
+    kit.show(
+        [_left, _right], "The sampled log evidence and predictive band, beside the exact ones."
+    )
     return
 
 
@@ -145,7 +148,7 @@ def editor():
         covariance = ...
         return stats.multivariate_normal.logpdf(y, np.zeros(n), covariance)
     """)
-    mo.vstack([answer])
+    kit.editor(answer)
     return (answer,)
 
 

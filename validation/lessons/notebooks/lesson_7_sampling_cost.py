@@ -63,7 +63,7 @@ def error_against_draws(exact, run, used):
     _errors = {n: (_draws.reshape(-1, n).mean(axis=1) - exact.m) / _sd for n in _sizes}
     _typical = {n: np.sqrt(np.mean(e**2)) for n, e in _errors.items()}
 
-    _figure, (_left, _right) = style.panels(2)
+    _left, _right = kit.panels(2)
     _x = exact.m + _sd * np.linspace(-4, 4, 100)
     _bars = np.histogram(_draws[: used.value], _x[::4], density=True)
     _left.stairs(*_bars, fill=True, color=style.ORANGE, alpha=0.55, label="N draws")
@@ -77,7 +77,7 @@ def error_against_draws(exact, run, used):
     _right.set_yticks([-2, -1, 0], ["0.01", "0.1", "1"])
     style.finish(_right, "draws N", "error of the mean, in sd")
     kit.show(
-        _figure,
+        [_left, _right],
         "A histogram of N draws, and the error of their mean falling as one over root N.",
         f"The mean of {used.value:,} draws is typically off by **{_typical[used.value]:.3f}** sd.",
     )
@@ -118,7 +118,7 @@ def sampled(draws, y):
         _rows.append([_true, _run.log_evidence.value, _harmonic])
     _exact, _bridge, _harmonics = np.transpose(_rows)
 
-    _figure, (_left, _right) = style.panels(2)
+    _left, _right = kit.panels(2)
     _left.plot(np.log10(_widths), _exact, **style.EXACT, label="exact")
     _left.plot(np.log10(_widths), _bridge, "D", color=style.VERMILION, label="bridge")
     _left.plot(np.log10(_widths), _harmonics, "o", **style.CLAIMED, label="harmonic mean")
@@ -126,10 +126,15 @@ def sampled(draws, y):
     style.finish(_left, "prior sd", "log evidence")
     plots.bridge_convergence(plots.beside(_run, "normal_known_variance"), _right)
     kit.show(
-        _figure,
+        [_left, _right],
         "As the prior widens, the bridge follows the evidence and the harmonic mean does not.",
         f"Under the widest prior the harmonic mean is off by **{_harmonics[-1] - _exact[-1]:.1f}** "
-        f"nats, and the bridge (right) by **{abs(_bridge[-1] - _exact[-1]):.5f}**.",
+        f"nats. The bridge gives **{kit.with_error(_run.log_evidence)}**, and the exact value is "
+        f"{kit.like(_run.log_evidence, _exact[-1])}.\n\n"
+        "More draws hardly lower the bridge's error. They mostly shape the density that overlaps "
+        "them, and a few hundred do that well. The estimate rests on "
+        f"**{_run.log_ratios.size:,}** points that the bridge takes from that density, and it is "
+        "their number that sets the error, as the bridge's panel shows.",
     )
     return
 
@@ -159,7 +164,7 @@ def editor():
         log_p = ...
         return log_p
     """)
-    mo.vstack([answer])
+    kit.editor(answer)
     return (answer,)
 
 

@@ -1,58 +1,22 @@
-"""Typeset the notation in which the families' docstrings state their models."""
+"""Formulas as MathML, which a browser sets as text: in the page's colours, and with no script."""
 
-import re
-from functools import cache
+import tomllib
+from pathlib import Path
 
-from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.mathtext import MathTextParser
+from latex2mathml.converter import convert
+from markupsafe import Markup
 
-from validation.plots.style import GREEK
-from validation.plots.svg import data_uri
-
-_FONT = FontProperties(size=14, math_fontfamily="cm")
-_LEADING = 24  # Points.
-_SIGNS = {
-    "sigma2": r"\sigma^2",
-    "~": r"\sim ",
-    "|": r"\mid ",
-    "∝": r"\propto ",
-    "≥": r"\geq ",
-    "…": r"\ldots ",
-    "×": r"\times ",
-    "Σ": r"\Sigma ",
-    "'": r"^\top ",
-    **{name: rf"\{name} " for name in GREEK if name.isalpha()},
-}
-_SUBSCRIPTS = str.maketrans("ᵢⱼₚᵣ", "ijpr")
+_IN_TEX = tomllib.loads(Path(__file__).with_name("models.toml").read_text(encoding="utf-8"))
 
 
-def tex(line: str) -> str:
-    r"""Translate one line. Words stay upright, and keep the spaces around them.
-
-    >>> print(tex("yᵢ ~ N(mu, sigma2)"))
-    y_{i} \sim  N(\mu , \sigma^2)
-    """
-
-    def word(found: re.Match[str]) -> str:
-        return _SIGNS.get(found[0], rf"\mathrm{{{found[0]}}}")
-
-    line = re.sub(r"sigma2\^", "(sigma2)^", line)
-    line = re.sub(r"\^(-?\([^)]*\)|\w+)", r"^{\1}", line)
-    line = re.sub(r"\{\(([^)]*)\)\}", r"{\1}", line)
-    line = re.sub(r"[A-Za-z]{2,}\d?", word, line)
-    line = re.sub(r"(?<![~|=]) (?=\\mathrm)", r"\\ ", line)
-    line = re.sub(r"(\\mathrm\{\w+\}) (?![~|=∝])", r"\1\\ ", line)
-    line = re.sub("[ᵢⱼₚᵣ]+", lambda found: f"_{{{found[0].translate(_SUBSCRIPTS)}}}", line)
-    return "".join(_SIGNS.get(each, each) for each in line)
+def mathml(tex: str, *, displayed: bool = False) -> Markup:
+    """Only for the project's own TeX: the converter does not escape what it is given."""
+    return Markup(convert(tex, display="block" if displayed else "inline"))
 
 
-@cache
-def typeset(text: str) -> str:
-    """Return the lines as an image, so that they look the same whatever fonts a reader has."""
-    lines = [f"${tex(line)}$" for line in text.splitlines()]
-    width = max(MathTextParser("path").parse(line, 72, _FONT).width for line in lines) + 4
-    figure = Figure(figsize=(width / 72, len(lines) * _LEADING / 72))
-    for index, line in enumerate(lines):
-        figure.text(0, 1 - (index + 0.7) / len(lines), line, fontproperties=_FONT)
-    return data_uri(figure, outlines=True)
+def typeset(line: str) -> Markup:
+    """A line of a model's definition. One that `models.toml` lacks stays as it is written."""
+    if line not in _IN_TEX:
+        return Markup.escape(line)
+    pieces = enumerate(_IN_TEX[line].split("$"))
+    return Markup().join(mathml(piece) if index % 2 else piece for index, piece in pieces)

@@ -28,7 +28,8 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.globals |= {"terminal": terminal, "tables": tables, "ROUTES": ROUTES}
-_TEMPLATES.globals |= {"typeset": typeset, "FAMILIES": FAMILIES, "isfinite": isfinite}
+_TEMPLATES.filters["typeset"] = typeset
+_TEMPLATES.globals |= {"FAMILIES": FAMILIES, "isfinite": isfinite}
 
 
 def as_page(result: Reportable) -> str:
