@@ -29,10 +29,10 @@ LABELS = """images => images.map(image => {
     return {width: frame.width, height: frame.height, labels};
 })"""
 
-# What reaches past the screen, unless it scrolls, or is KaTeX's hidden copy of a formula.
+# What reaches past the screen, unless it is KaTeX's hidden copy of a formula.
 OVERFLOWING = """all => all
     .filter(each => each.getBoundingClientRect().right > innerWidth)
-    .filter(each => !each.closest(".scroll, .katex-mathml"))
+    .filter(each => !each.closest(".katex-mathml"))
     .map(each => each.textContent)"""
 
 

@@ -69,9 +69,9 @@ def select(
         check_output(html, [data, prior])
         from rich.console import Console
 
-        from validation.datasets import documents, selection
+        from validation.datasets import selection
         from validation.datasets.files import DataFile
-        from validation.report import tables
+        from validation.report import document, terminal
 
         result = selection.select(
             DataFile(data, sheet, encoding, decimal, drop_missing, missing or (), as_is),
@@ -86,9 +86,9 @@ def select(
         if html:
             write_page(result, html, progress)
     if as_json:
-        print_json(documents.selection_document(result))
+        print_json(document.selection_document(result))
     else:
-        tables.print_selection(result, Console(), ranked=max_order is None)
+        terminal.show(result, Console())
     raise typer.Exit(EXIT_CODES[result.verdict or "pass"])
 
 
@@ -122,9 +122,9 @@ def compare(
         check_output(html, [data, prior])
         from rich.console import Console
 
-        from validation.datasets import comparison, documents
+        from validation.datasets import comparison
         from validation.datasets.files import DataFile
-        from validation.report import tables
+        from validation.report import document, terminal
 
         result = comparison.compare(
             DataFile(data, sheet, encoding, decimal, drop_missing, missing or (), as_is),
@@ -139,7 +139,7 @@ def compare(
         if html:
             write_page(result, html, progress)
     if as_json:
-        print_json(documents.comparison_document(result))
+        print_json(document.comparison_document(result))
     else:
-        tables.print_comparison(result, Console())
+        terminal.show(result, Console())
     raise typer.Exit(EXIT_CODES[result.verdict])

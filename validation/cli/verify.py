@@ -72,6 +72,5 @@ def verify(
 
         from validation.report.terminal import show
 
-        console = Console()
-        show(result, console if console.is_terminal else Console(width=110))
+        show(result, Console())
     raise typer.Exit(EXIT_CODES[result.verdict])

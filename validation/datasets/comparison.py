@@ -10,33 +10,17 @@ import numpy as np
 from closedform.selection import EmpiricalBayes
 from validation.catalogue import FAMILIES, Family
 from validation.datasets import problems, sampling
+from validation.datasets.bands import Band, exact_quantiles, sampled_quantiles
 from validation.datasets.files import DataFile
 from validation.datasets.prior_file import PriorFile
 from validation.datasets.problems import Problem
-from validation.datasets.summaries import LEVELS, Quantity, quantities
+from validation.datasets.summaries import Quantity, quantities
 from validation.errors import InputError
 from validation.inputs import unknown
-from validation.results import DerivationResult, Measured, Verdict
+from validation.results import DerivationResult, Inputs, Measured, Verdict
 
 # All of `closedform`'s claims but the mode, which a sound posterior need not have.
 _CLAIMS = ("posterior", "posterior_logpdf", "conditionals", "log_evidence", "predictive")
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Band:
-    """The predictive along one covariate, with the others held at the most central row.
-
-    `closed_form` and `mcmc` have a row for each of `summaries.LEVELS`, and a column for each
-    point of `grid`. `x` and `y` are the data.
-    """
-
-    covariate: str
-    response: str
-    x: np.ndarray
-    y: np.ndarray
-    grid: np.ndarray
-    closed_form: np.ndarray
-    mcmc: np.ndarray | None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -59,8 +43,18 @@ class Comparison:
     bridge: Measured | None
     seed: int
     checks: DerivationResult
-    observations: np.ndarray = field(repr=False)
+    responses: tuple[str, ...]
+    """The names of the observed columns."""
+    inputs: Inputs = field(repr=False)
+    """As the family takes them. A default prior's X has orthogonal columns."""
+    draws: dict[str, np.ndarray] = field(repr=False)
+    """Of the family's parameters on `inputs`, or none if they could not be trusted."""
     band: Band | None = field(repr=False)
+    """Along the first numeric covariate, with any others held at `predictive_at`."""
+
+    @property
+    def observations(self) -> np.ndarray:
+        return self.inputs[FAMILIES[self.family].data[0]]
 
     @property
     def verdict(self) -> Verdict:
@@ -95,7 +89,10 @@ def compare(
         raise InputError(f"{file.name} does not suit {chosen.name}: {error}.") from None
     sampled = sampling.check(chosen, problem.inputs, seed, progress, _CLAIMS)
     new = {name: problem.inputs[f"{name}_new"] for name in chosen.data[1:]}
-    simulated = _simulate(problem, sampled, new, seed)
+    simulated = None
+    if sampled.draws:
+        at_new = sampling.on_new_rows(chosen, problem.inputs, new)
+        simulated = sampling.simulate(at_new, sampled.draws, seed)
     predictive = quantities(
         "new" if problem.inputs[chosen.data[0]].ndim == 2 else f"new {problem.observed[0]}",
         chosen.predictive(posterior, problem.inputs),
@@ -105,23 +102,25 @@ def compare(
     design = problem.design
     at = design.covariates.iloc[[design.typical]].to_dict("list") if design else new
     return Comparison(
-        problem.table.source,
-        len(problem.table.frame),
-        problem.table.dropped_rows,
-        chosen.name,
-        formula or ", ".join(columns),
-        problem.prior,
-        problem.hyperparameters,
-        problem.empirical_bayes,
-        tuple(_parameters(problem, posterior, sampled)),
-        tuple(predictive),
-        {name: values[0] for name, values in at.items()},
-        log_evidence,
-        sampled.log_evidence,
-        seed,
-        sampled.checks,
-        problem.inputs[chosen.data[0]],
-        _band(problem, posterior, sampled, seed),
+        source=problem.table.source,
+        rows=len(problem.table.frame),
+        dropped_rows=problem.table.dropped_rows,
+        family=chosen.name,
+        model=formula or ", ".join(columns),
+        prior=problem.prior,
+        hyperparameters=problem.hyperparameters,
+        empirical_bayes=problem.empirical_bayes,
+        parameters=tuple(_parameters(problem, posterior, sampled)),
+        predictive=tuple(predictive),
+        predictive_at={name: values[0] for name, values in at.items()},
+        log_evidence=log_evidence,
+        bridge=sampled.log_evidence,
+        seed=seed,
+        checks=sampled.checks,
+        responses=problem.observed,
+        inputs=problem.inputs,
+        draws=sampled.draws,
+        band=_band(problem, posterior, sampled, seed),
     )
 
 
@@ -161,17 +160,6 @@ def _parameters(problem: Problem, posterior: Any, sampled: sampling.Sampled) -> 
     ]
 
 
-def _simulate(
-    problem: Problem, sampled: sampling.Sampled, covariates: dict[str, np.ndarray], seed: int
-) -> np.ndarray | None:
-    if not sampled.draws:
-        return None
-    observed, rows = problem.family.data[0], max(map(len, covariates.values()), default=1)
-    placeholders = {observed: problem.inputs[observed][[0] * rows]}
-    inputs = problem.inputs | covariates | placeholders
-    return sampling.simulate(problem.family, inputs, sampled.draws, seed)
-
-
 def _band(problem: Problem, posterior: Any, sampled: sampling.Sampled, seed: int) -> Band | None:
     design = problem.design
     if design is None or problem.basis is None or design.y.ndim != 1 or not len(design.numeric):
@@ -186,7 +174,13 @@ def _band(problem: Problem, posterior: Any, sampled: sampling.Sampled, seed: int
         return None  # A term such as I(x - x.mean()) means something else on other rows.
     X = X[:-1] @ problem.basis
     defined = np.isfinite(X).all(axis=1)  # 1/x, say, may have a pole between the data.
-    exact = posterior.predictive(X[defined]).ppf(np.reshape(LEVELS, (-1, 1)))
-    simulated = _simulate(problem, sampled, {"X": X[defined]}, seed)
-    mcmc = None if simulated is None else np.quantile(simulated, LEVELS, axis=(0, 1))
-    return Band(design.numeric[0], design.responses[0], x, design.y, grid[defined], exact, mcmc)
+    model = sampling.on_new_rows(problem.family, problem.inputs, {"X": X[defined]})
+    return Band(
+        covariate=design.numeric[0],
+        response=design.responses[0],
+        x=x,
+        y=design.y,
+        grid=grid[defined],
+        closed_form=exact_quantiles(model, problem.family, posterior),
+        mcmc=sampled_quantiles(model, sampled.draws, seed),
+    )

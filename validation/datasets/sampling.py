@@ -8,6 +8,7 @@ import numpy as np
 from validation.catalogue import Family
 from validation.datasets.units import Units
 from validation.derivation.builtin import closedform_derivation
+from validation.model.example import Model
 from validation.results import DerivationResult, Inputs, Measured
 from validation.runner import run_on
 from validation.search.options import Options
@@ -43,13 +44,18 @@ def check(
     return Sampled(found, draws, units.log_evidence(exhibit.log_evidence))
 
 
-def simulate(family: Family, inputs: Inputs, draws: dict[str, np.ndarray], seed: int) -> np.ndarray:
-    """Return the twin's own new observations at each draw, one for each row of `inputs`."""
-    derivation = closedform_derivation(family)
-    values = derivation.admit(inputs)
+def on_new_rows(family: Family, inputs: Inputs, covariates: dict[str, np.ndarray]) -> Model:
+    """Return the twin with these covariates for its rows. Its observations only hold a place."""
+    derivation, observed = closedform_derivation(family), family.data[0]
+    rows = max(map(len, covariates.values()), default=1)
+    values = derivation.admit(inputs | covariates | {observed: inputs[observed][[0] * rows]})
     assert values is not None
-    density = derivation.model(values).density
+    return derivation.model(values)
+
+
+def simulate(model: Model, draws: dict[str, np.ndarray], seed: int) -> np.ndarray:
+    """Return the twin's own new observations, by chain, draw and row."""
     points = {name: each.reshape(-1, *each.shape[2:]) for name, each in draws.items()}
-    chains = len(draws[family.parameters[0]])
-    simulated = density.simulate(points, seed)
+    chains = len(next(iter(draws.values())))
+    simulated = model.density.simulate(points, seed)
     return simulated.reshape(chains, -1, *simulated.shape[1:])

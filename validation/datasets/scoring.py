@@ -15,6 +15,11 @@ ZELLNER_SIOW = (
     "Zellner and Siow's: p(sigma2) = 1/sigma2, a flat intercept if the model has one, and "
     "beta ~ N(0, g sigma2 (X'X)⁻¹) on the other terms, with g ~ IG(1/2, n/2)"
 )
+ZELLNER_SIOW_MODEL = """\
+p(alpha, sigma2) = 1 / sigma2
+g ~ IG(1/2, n/2)
+beta | g, sigma2 ~ N(0, g sigma2 (X'X)^(-1))
+y | alpha, beta, sigma2 ~ N(alpha + X beta, sigma2 I), with X centred"""
 WITH_AND_WITHOUT_INTERCEPT = (
     ". Only some models have an intercept, so its flat prior has the height at which a constant "
     "mean has Zellner and Siow's Bayes factor over a mean of zero"

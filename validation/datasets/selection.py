@@ -1,7 +1,7 @@
 """Rank regressions on one file by their evidence."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from itertools import pairwise
 from math import exp, isclose
 from pathlib import Path
@@ -47,6 +47,8 @@ class ModelScore:
     verdict: Verdict | None = None
     message: str | None = None
     """Why the verdict is not a pass."""
+    weight: float = 1.0
+    """The model's prior probability, up to a factor that all share."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +59,10 @@ class Selection:
     prior: str
     models: tuple[ModelScore, ...]
     """In the order given, or of rising polynomial order."""
+    prior_values: dict[str, Any] = field(default_factory=dict)
+    """As a prior file gave them."""
+    is_sweep: bool = False
+    """Whether the models are the orders of a polynomial."""
 
     @property
     def verdict(self) -> Verdict | None:
@@ -67,6 +73,23 @@ class Selection:
     @property
     def has_default_prior(self) -> bool:
         return "g" in self.models[0].prior
+
+    @property
+    def definition(self) -> str:
+        if self.has_default_prior:
+            return scoring.ZELLNER_SIOW_MODEL
+        from validation.catalogue import FAMILIES  # It loads Hypothesis.
+
+        return FAMILIES["linear_regression"].definition
+
+    @property
+    def is_weighted(self) -> bool:
+        return any(model.weight != 1 for model in self.models)
+
+    @property
+    def listed(self) -> list[ModelScore]:
+        """In the order that a report gives them."""
+        return list(self.models) if self.is_sweep else self.ranked
 
     @property
     def ranked(self) -> list[ModelScore]:
@@ -116,6 +139,7 @@ def select(
         rows[index] |= _confirm(build_design(model, table), prior_file, scores[index], seed)
     evidences = [each.split.log_evidence for each in scores]
     log_probabilities = selection.log_model_probabilities(evidences, weights)
+    prior_weights = [1.0] * len(models) if weights is None else weights
     table_rows = (
         ModelScore(
             **row,
@@ -125,11 +149,20 @@ def select(
             prior=each.prior,
             probability=exp(log_probability),
             log_bayes_factor=max(evidences) - each.split.log_evidence,
+            weight=float(weight),
         )
-        for row, each, log_probability in zip(rows, scores, log_probabilities, strict=True)
+        for row, each, log_probability, weight in zip(
+            rows, scores, log_probabilities, prior_weights, strict=True
+        )
     )
     return Selection(
-        table.source, len(table.frame), table.dropped_rows, description, tuple(table_rows)
+        table.source,
+        len(table.frame),
+        table.dropped_rows,
+        description,
+        tuple(table_rows),
+        prior_values=dict(prior_file.values) if prior_file else {},
+        is_sweep=max_order is not None,
     )
 
 

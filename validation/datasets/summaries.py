@@ -8,6 +8,7 @@ import numpy as np
 from scipy import stats
 
 from validation.distributions import distribution
+from validation.supervision import quietly
 
 LEVELS = (0.025, 0.5, 0.975)
 
@@ -33,6 +34,8 @@ class Quantity:
     """A frozen SciPy distribution, or None where SciPy has none, as for a covariance."""
     draws: np.ndarray | None = field(repr=False)
     """By chain and draw."""
+    mcmc_error: Summary | None = None
+    """The Monte Carlo standard error of each number of `mcmc`."""
 
 
 def quantities(
@@ -71,12 +74,25 @@ def quantities(
             None if own is None else _summarise(own),
             marginal,
             own,
+            None if own is None else _standard_errors(own),
         )
 
 
 def _summarise(draws: np.ndarray) -> Summary:
     quantiles = np.quantile(draws, LEVELS, method="inverted_cdf")
     return Summary(*map(float, [draws.mean(), draws.std(ddof=1), *quantiles]))
+
+
+def _standard_errors(draws: np.ndarray) -> Summary:
+    from arviz_stats.base import array_stats
+
+    # ArviZ takes a tiny spread for none, and a large mean costs its sums their digits.
+    scale = draws.std() or 1.0
+    standard = (draws - draws.mean()) / scale
+    with quietly():
+        errors = [array_stats.mcse(standard, method=method) for method in ("mean", "sd")]
+        errors += [array_stats.mcse(standard, method="quantile", prob=level) for level in LEVELS]
+    return Summary(*(float(scale * error) for error in errors))
 
 
 def _element(raw: Any, shape: tuple[int, ...], index: tuple[int, ...]) -> Any:

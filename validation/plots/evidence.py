@@ -1,5 +1,7 @@
 """The evidence: how the bridge reaches it, and what it is made of."""
 
+from functools import partial
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +12,7 @@ from validation.plots import style
 from validation.plots.scenes import Plottable, scene
 
 if TYPE_CHECKING:
-    from validation.datasets.selection import Selection
+    from validation.datasets.selection import ModelScore, Selection
 
 MOST_MODELS = 20
 
@@ -51,21 +53,49 @@ def occam(result: "Selection", ax: Axes | None = None) -> Axes:
 
     Of more than `MOST_MODELS` models, the most probable are drawn.
     """
-    kept = {id(model) for model in result.ranked[:MOST_MODELS]}
-    models, ax = [model for model in result.models if id(model) in kept], style.prepared(ax)
+    models, ax = _drawn(result), style.prepared(ax)
     fits, evidences = np.array([[m.log_best_fit, m.log_evidence] for m in models]).T
-    rows = np.arange(len(models))
+    labels, rows = _labels(models), _rows(models)
+    write = partial(ax.text, 0.01, transform=ax.get_yaxis_transform())
     # A hopeless model would squash the contest between the others, so it gets an arrow instead.
     far = fits < evidences.max() - 4 * np.abs(fits - evidences).max()
-    for row in rows[far]:
-        note = f"← {evidences[row]:,.1f}".replace("-", "−")
-        ax.text(0.01, row, note, va="center", transform=ax.get_yaxis_transform())
-    ax.set_yticks(rows, [style.literal(model.formula, 44) for model in models])
+    for row, evidence in zip(rows[far], evidences[far], strict=True):
+        write(row, f"← {evidence:,.1f}".replace("-", "−"), va="center")
+    for row, label in zip(rows, labels, strict=True):
+        write(row - 0.5, label, va="bottom", bbox={"color": "white", "pad": 0}, in_layout=False)
+    ax.set(yticks=[], ylim=(rows[-1] + 1, 0))
+    ax.spines["left"].set_visible(False)
     fits, evidences, rows = fits[~far], evidences[~far], rows[~far]
     ax.plot(evidences, rows, "D", color=style.BLUE, markersize=8, zorder=3, label="log evidence")
     ax.plot(fits, rows, "o", color=style.INK, markersize=7, zorder=3, label="log best fit")
     ax.hlines(rows, evidences, fits, color=style.ORANGE, linewidth=7, label="log Occam factor")
     ax.axvline(evidences.max(), color=style.BLUE, linewidth=0.8, linestyle=":")
-    ax.set_ylim(len(models) - 0.4, -0.6)
+    ax.locator_params(axis="x", nbins=4)
     ax.ticklabel_format(axis="x", useOffset=False)
-    return style.finish(ax, "log probability of the data (higher is better)", "")
+    return style.finish(ax, "log probability of the data", "")
+
+
+def occam_height(result: "Selection") -> float:
+    """The inches that `occam` needs: for its lines of text, and for the legend and the axis."""
+    return 0.19 * float(_rows(_drawn(result))[-1]) + 1.3
+
+
+def _drawn(result: "Selection") -> list["ModelScore"]:
+    kept = {id(model) for model in result.ranked[:MOST_MODELS]}
+    return [model for model in result.listed if id(model) in kept]
+
+
+def _rows(models: list["ModelScore"]) -> np.ndarray:
+    """How many lines down each model's bar is. Its label goes above it."""
+    return np.cumsum([len(label.splitlines()) + 1.5 for label in _labels(models)]) - 0.75
+
+
+def _labels(models: list["ModelScore"]) -> list[str]:
+    """Long formulas lose only the words with which they all start, so they stay distinct."""
+    words = [model.formula.split() for model in models]
+    shared = 0
+    if max(len(model.formula) for model in models) > style.LINE_LETTERS and len(models) > 1:
+        places = zip(*(each[:-1] for each in words), strict=False)
+        shared = len(list(takewhile(lambda place: len(set(place)) == 1, places)))
+    short = (" ".join(["…"] * bool(shared) + each[shared:]) for each in words)
+    return [style.literal(text, most_lines=None) for text in short]

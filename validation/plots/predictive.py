@@ -23,12 +23,12 @@ def predictive_band(
     grid = band.grid[order]
     if not np.ptp(grid):  # A band of no width could not be seen.
         order, grid = order[[0, 0]], grid[0] + np.array([-0.5, 0.5])
-    if band.exact is not None and np.isfinite(band.exact).all():
-        lower, median, upper = band.exact[:, order]
+    if band.closed_form is not None and np.isfinite(band.closed_form).all():
+        lower, median, upper = band.closed_form[:, order]
         ax.fill_between(grid, lower, upper, color=style.SKY, alpha=0.3, lw=0, label="exact 95%")
         ax.plot(grid, median, **style.EXACT)
     for name, curves, look in (
-        ("MCMC 95%", band.sampled, style.SAMPLED),
+        ("MCMC 95%", band.mcmc, style.SAMPLED),
         ("claimed 95%", band.claimed, style.CLAIMED),
     ):
         if curves is not None:
@@ -43,6 +43,6 @@ def predictive_band(
         alpha=1 if len(band.y) < 300 else 0.4,
         label="data" if step == 1 else f"1 row in {step:,}",
     )
-    if band.x_label.split(",")[0] == "row":
+    if (band.x == band.x.round()).all():
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
-    return style.finish(ax, band.x_label, band.y_label)
+    return style.finish(ax, band.covariate, band.response)

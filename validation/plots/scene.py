@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from validation.datasets.bands import Band
 from validation.plots.style import NothingToPlot
 from validation.results import Marginal, Measured
 
@@ -18,20 +19,6 @@ class Evidence:
     log_ratios: np.ndarray
     exact: float | None = None
     claimed: float | None = None
-
-
-@dataclass(frozen=True)
-class Band:
-    """The data, and predictive quantiles: a row for each of `BAND_LEVELS`, along ``grid``."""
-
-    x_label: str
-    y_label: str
-    x: np.ndarray
-    y: np.ndarray
-    grid: np.ndarray
-    exact: np.ndarray | None
-    sampled: np.ndarray | None
-    claimed: np.ndarray | None = None
 
 
 class Scene:

@@ -1,21 +1,22 @@
 """From each kind of result to a scene."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from validation.claims.predictive import BAND_LEVELS, band, band_rows
+from validation.claims.predictive import band_rows
 from validation.claims.quantiles import PLOT_LEVELS, quantiles
+from validation.datasets.bands import Band, exact_quantiles, sampled_quantiles
 from validation.derivation.builtin import closedform_derivation
 from validation.derivation.definition import Derivation
 from validation.derivation.loader import find_family
 from validation.distributions import element
 from validation.model.example import Model
-from validation.plots.scene import Band, Evidence, Scene
+from validation.plots.rows import band_over_rows
+from validation.plots.scene import Evidence, Scene
 from validation.plots.style import NothingToPlot
 from validation.reference.closed_form import ClosedForm
 from validation.results import DerivationResult, Exhibit, Marginal, Overlay, Result
@@ -108,39 +109,17 @@ class Verified(Drawn):
 
     def band(self, x: Any = None) -> Band:
         """Each row's predictive is that of a new observation with the same covariates."""
-        model, closed, exact, claimed = self._model, self._closed, None, self.overlay.band
-        if not (names := model.data_names):
+        model, closed = self._model, self._closed
+        if not model.data_names:
             raise NothingToPlot("the model takes no observations from its inputs")
-        data, rows = np.array(model.inputs[names[0]], ndmin=1), band_rows(model)
-        y = data.reshape(len(data), -1)[:, 0]
-        covariates = {name: np.array(model.inputs[name], ndmin=1) for name in names[1:]}
-        if closed:
-            exact = band(
-                model, lambda each: closed.family.predictive(closed.posterior, each.inputs)
-            )
-        sampled = None
-        if model.template.observes_directly:
-            with quietly(), suppress(ValueError, NotImplementedError):
-                sampled = np.quantile(self._replicates(data)[:, rows], BAND_LEVELS, 0)
-        known = [each for each in (exact, sampled, claimed) if each is not None]
-        if not known:
-            raise NothingToPlot("the model cannot simulate its observations")
-        x_label, along = _abscissa(x, covariates, len(y))
-        if along is None:
-            x_label, along = "row", np.arange(1.0, len(y) + 1)
-            if len(rows) == len(y) and np.ptp(known[0][1]):
-                x_label = "row, in order of its predicted value"
-                along = 1.0 + known[0][1].argsort(kind="stable").argsort()
-        y_label = names[0] + ", first column" * (data.ndim > 1)
-        return Band(x_label, y_label, along, y, along[rows], exact, sampled, claimed)
-
-    def _replicates(self, data: np.ndarray) -> np.ndarray:
-        """The first column of the data, as the model simulates it at each draw."""
-        density, draws = self._model.density, self.exhibit.draws
-        points = {name: np.concatenate(draws[name])[:4000] for name in density.graphs.parameters}
-        found = density.simulate(points, 0)
-        first = found.reshape(len(found), -1, data[0].size)[:, :, 0]
-        return np.broadcast_to(first, (len(found), len(data)))  # Like rows share one column.
+        return band_over_rows(
+            {name: model.inputs[name] for name in model.data_names},
+            band_rows(model),
+            exact=exact_quantiles(model, closed.family, closed.posterior) if closed else None,
+            sampled=sampled_quantiles(model, self.exhibit.draws),
+            claimed=self.overlay.band,
+            x=x,
+        )
 
 
 @dataclass(frozen=True)
@@ -167,43 +146,19 @@ class Compared(Scene):
         return Evidence(bridge, ratios, self.result.log_evidence)
 
     def band(self, x: Any = None) -> Band:
-        if found := self.result.band:
-            labels = found.covariate, found.response
-            return Band(*labels, found.x, found.y, found.grid, found.closed_form, found.mcmc)
-        at = ", ".join(
-            f"{name} = {value if isinstance(value, str) else format(value, '.4g')}"
-            for name, value in self.result.predictive_at.items()
-        )
-        new, data = self.result.predictive[0], self.result.observations
-        exact, sampled = (
-            np.repeat([[each.lower], [each.median], [each.upper]], 2, axis=1) if each else None
-            for each in (new.closed_form, new.mcmc)
-        )
-        rows, y = np.arange(1.0, len(data) + 1), data.reshape(len(data), -1)[:, 0]
-        label = new.name.removeprefix("new").strip().removeprefix("[").removesuffix("]")
-        return Band(
-            f"row, with the band at {at}" if at else "row",
-            label,
+        """A curve along one covariate describes the data only if there is no other."""
+        result, family = self.result, find_family(self.result.family)
+        if result.band and len(result.predictive_at) == 1 and x is None:
+            return result.band
+        derivation, inputs = closedform_derivation(family), family.conform(dict(result.inputs))
+        rows, data = band_rows(derivation.model(inputs)), {z: inputs[z] for z in family.data}
+        model = derivation.model(inputs | {name: data[name][rows] for name in data})
+        return band_over_rows(
+            data,
             rows,
-            y,
-            rows[[0, -1]],
-            exact,
-            sampled,
+            exact=exact_quantiles(model, family, family.update(inputs)[0]),
+            sampled=sampled_quantiles(model, result.draws, result.seed),
+            x=x,
+            response=result.responses[0],
+            by_prediction="X" in data,
         )
-
-
-def _abscissa(
-    x: Any, covariates: dict[str, np.ndarray], rows: int
-) -> tuple[str, np.ndarray | None]:
-    """What the caller gave, or else the one column of the covariates that varies."""
-    if x is not None:
-        if np.shape(x) != (rows,):
-            raise ValueError(f"x must have one value for each of the {rows} rows")
-        return "x", np.asarray(x, dtype=float)
-    varying = [
-        (name if values.ndim == 1 else f"{name}[:, {index}]", column)
-        for name, values in covariates.items()
-        for index, column in enumerate(values.reshape(rows, -1).T)
-        if np.ptp(column)
-    ]
-    return varying[0] if len(varying) == 1 else ("", None)

@@ -1,11 +1,13 @@
 """What all plots share. Each role has an Okabe-Ito colour, and a line style for want of colour."""
 
 import re
+from textwrap import wrap
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from rich.cells import cell_len
 
 BLUE, ORANGE, VERMILION, GREEN, PURPLE = "#0072B2", "#E69F00", "#D55E00", "#009E73", "#CC79A7"
 SKY, GREY, INK = "#56B4E9", "#777777", "#1A1A1A"
@@ -15,6 +17,10 @@ CLAIMED: dict[str, Any] = {"color": INK, "linewidth": 1.8, "linestyle": "--"}
 SAMPLED: dict[str, Any] = {"color": ORANGE, "linewidth": 1.8}
 
 PANEL_WIDTH = 4.4  # Inches. On a screen of 390 px, its 10-point labels still have 10 px.
+PANEL_HEIGHT = 3.3
+LINE_LETTERS = 38  # What fits across a panel, even in capitals.
+_UPRIGHT_LETTERS = 26  # And up its side.
+_LEGEND_LETTERS = 27  # And in one row of a legend, between three keys.
 
 GREEK = {
     "alpha": "α",
@@ -35,7 +41,7 @@ class NothingToPlot(ValueError):
     """The result does not hold what the plot would show. The message says what is missing."""
 
 
-def panel(height: float = 3.3) -> Axes:
+def panel(height: float = PANEL_HEIGHT) -> Axes:
     """Return the Axes of a figure that pyplot does not track, and that a phone can show."""
     return prepared(Figure(figsize=(PANEL_WIDTH, height), layout="constrained").subplots())
 
@@ -59,12 +65,13 @@ def prepared(ax: Axes | None) -> Axes:
 
 def finish(ax: Axes, x: str, y: str) -> Axes:
     """Label the axes, and put the legend above them, where it can hide nothing."""
-    ax.set(xlabel=literal(x), ylabel=literal(y, 36))
-    if count := len(ax.get_legend_handles_labels()[0]):
+    ax.set(xlabel=literal(x), ylabel=literal(y, _UPRIGHT_LETTERS))
+    if labels := ax.get_legend_handles_labels()[1]:
+        fits = len(labels) <= 3 and len("".join(labels)) <= _LEGEND_LETTERS
         ax.legend(
             loc="lower center",
             bbox_to_anchor=(0.5, 1.03),
-            ncols=2 if count == 4 else 3,
+            ncols=3 if fits else 2,
             frameon=False,
             borderaxespad=0,
             columnspacing=1.1,
@@ -73,12 +80,15 @@ def finish(ax: Axes, x: str, y: str) -> Axes:
     return ax
 
 
-def literal(text: str, width: int = 56) -> str:
-    """Users' text as a label: never mathematics, never wider than the plot."""
+def literal(text: str, width: int = LINE_LETTERS, most_lines: int | None = 3) -> str:
+    """Users' text as a label: never mathematics, and in lines of at most ``width`` letters."""
     text = "".join(each if each.isprintable() else " " for each in text)
-    if len(text) > width:
-        text = f"{text[: width // 2]}…{text[-(width // 2 - 1) :]}"
-    return text.replace("$", r"\$")
+    if cell_len(text) > len(text):  # Chinese letters, for one, are twice as wide.
+        width = width * 2 // 3
+    lines = wrap(text, width)
+    if most_lines and len(lines) > most_lines:
+        lines = [*lines[: most_lines - 1], "…" + text[1 - width :]]
+    return "\n".join(lines).replace("$", r"\$")
 
 
 def symbol(label: str) -> str:

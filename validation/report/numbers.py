@@ -4,35 +4,46 @@ from math import ceil, exp, floor, isfinite, log, log10
 
 from validation.results import Measured, Row
 
-ROUTE_NAMES = {"exact": "exact", "mcmc": "MCMC", "bridge": "bridge"}
-
 _USUAL_DIGITS = 6
 _MOST_DIGITS = 15  # A double holds no more.
-_FINEST_ERROR = 1e-12  # A smaller standard error, beside the value or beside 1, is only rounding.
-
-
-def decimals(estimate: Measured) -> int:
-    """The places up to the first digit of the standard error. Any further ones are noise."""
-    value, error = estimate
-    if not (isfinite(value) and isfinite(error)):
-        return _USUAL_DIGITS
-    error = max(error, _FINEST_ERROR * max(abs(value), 1))
-    return max(0, -floor(log10(float(f"{error:.0e}"))))
+_FINEST_ERROR = 1e-12  # A standard error below this share of the value is only rounding.
+_MOST_ZEROS = 7  # With more before or after the point, an exponent is easier to read.
 
 
 def with_error(estimate: Measured) -> str:
+    """Stop at the first digit of the standard error, since any further ones are noise.
+
+    >>> for pair in [(-12.345678, 0.00031), (1234.5, 27), (1.2346e-20, 2e-23), (3, 0)]:
+    ...     print(with_error(Measured(*pair)))
+    -12.3457 ± 0.0003
+    1230 ± 30
+    1.235e-20 ± 2e-23
+    3
     """
-    >>> with_error(Measured(-12.345678, 0.00031)), with_error(Measured(1234.5, 27))
-    ('-12.3457 ± 0.0003', '1234 ± 27')
-    """
-    places = decimals(estimate)
-    error = max(estimate.standard_error, 10.0**-places)
-    return f"{estimate.value:.{places}f} ± {error:.{places}f}"
+    if (error := _shown_error(estimate)) is None:
+        return f"{estimate.value:.{_USUAL_DIGITS}g}"
+    return f"{_rounded_to(error, estimate.value)} ± {_rounded_to(error, error)}"
 
 
 def like(estimate: Measured | None, exact: float) -> str:
     """An exact value, to the places of the estimate that stands beside it."""
-    return f"{exact:.{decimals(estimate) if estimate else 4}f}"
+    error = _shown_error(estimate) if estimate else None
+    return f"{exact:.4f}" if error is None else _rounded_to(error, exact)
+
+
+def _shown_error(estimate: Measured) -> float | None:
+    value, error = estimate
+    if not (isfinite(value) and isfinite(error) and error > 0):
+        return None
+    return float(f"{max(error, _FINEST_ERROR * abs(value)):.0e}")
+
+
+def _rounded_to(error: float, value: float) -> str:
+    places = -floor(log10(error))
+    value = round(float(value), places)
+    if abs(places) <= _MOST_ZEROS or not isfinite(value) or (places > 0 and abs(value) >= 1):
+        return f"{value:z.{max(places, 0)}f}"
+    return f"{value:.{max(floor(log10(abs(value))) + places, 0)}e}" if value else "0"
 
 
 def cells(row: Row) -> dict[str, str]:

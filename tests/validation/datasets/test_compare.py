@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
@@ -116,7 +118,11 @@ def test_empirical_bayes(write, columns, command):
     optimum = selection.empirical_bayes(np.c_[np.ones(40), columns["x"]], columns["y"])
     assert result.exit_code == 0
     assert f"α = {optimum.alpha:.6g}" in result.stdout
-    assert f"closed form {optimum.log_evidence:.4f}" in result.stdout
+    exact, bridge, error = re.search(
+        r"closed form (\S+), bridge (\S+) ± (\S+)", result.stdout
+    ).groups()
+    assert re.fullmatch(r"0\.0*[1-9]", error)
+    assert (exact, len(bridge)) == (f"{optimum.log_evidence:.{len(error) - 2}f}", len(exact))
 
 
 @pytest.mark.parametrize("arguments", [["compare"], ["select", "--bridge"]])

@@ -13,7 +13,7 @@ from validation.datasets.formulas import build_design, read_regressions
 from validation.datasets.problems import from_formula
 from validation.datasets.selection import select
 from validation.errors import InputError
-from validation.report.tables import format_factor
+from validation.report.numbers import format_factor
 
 STACKLOSS = Path(__file__).parents[3] / "examples/data/stackloss.csv"
 PRIOR = "m = 0.5\nV = 4\na = 2\nb = 1.5\n"
@@ -166,7 +166,7 @@ def test_the_table_shows_the_factor_the_prior_and_names_as_written(write, column
     output = command("select", path, "--formula", formulas[0], "--formula", formulas[1]).stdout
     first, second = select(path, formulas).ranked
     assert f"{np.exp(first.log_evidence - second.log_evidence):.6g} over {second.formula}" in output
-    assert output.count(formulas[1]) == 3
+    assert output.count(formulas[1]) == 4  # In three tables, and beside the winner.
     assert f"{first.prior['g']:.6g}" in output
 
 

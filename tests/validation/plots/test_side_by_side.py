@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 from scipy import signal, stats
@@ -111,6 +112,35 @@ def test_a_comparison_is_drawn_in_the_units_of_the_data(table, ax, curve):
     assert curve(ax, "running estimate")[1, -1] == pytest.approx(result.log_evidence, abs=0.005)
     x, height = curve(plots.density(result, "beta[x]", style.panels()[1][0]), "exact")
     assert x[height.argmax()] == pytest.approx(500, abs=15)
+
+
+@pytest.mark.parametrize(
+    ("formula", "rows", "axis"),
+    [
+        ("y ~ x + z", 60, "row, in order of prediction"),
+        ("y ~ x + z", 1000, "200 of 1,000 rows, in order of prediction"),
+        ("y ~ x + g", 60, "row, in order of prediction"),
+        ("y ~ g", 60, "row, in order of prediction"),
+        ("y ~ x", 60, "x"),
+        ("y ~ 1", 60, "row"),
+    ],
+)
+def test_a_comparisons_band_holds_its_points(formula, rows, axis, tmp_path, ax, curve):
+    (x, z, noise), g = np.random.default_rng(0).normal(size=(3, rows)), np.arange(rows) % 2
+    columns = {"y": 3 * x + 5 * z + 9 * g + noise, "x": x, "z": z, "g": np.array(["a", "b"])[g]}
+    pd.DataFrame(columns).to_csv(tmp_path / "data.csv", index=False)
+    plots.predictive_band(compare(tmp_path / "data.csv", formula), ax)
+    assert ax.get_xlabel().replace("\n", " ") == axis
+    along, y = curve(ax, "data")
+    edge = ax.collections[0].get_paths()[0].vertices
+    grid = np.unique(edge[:, 0])
+    exact = np.array([np.sort(edge[edge[:, 0] == each, 1])[[0, -1]] for each in grid]).T
+    lower, _, upper = (line.get_ydata() for line in ax.lines if line.get_color() == style.ORANGE)
+    for limits in (exact, (lower, upper)):
+        low, high = (np.interp(along, grid, each) for each in limits)
+        outside = np.sum((y < low) | (y > high))
+        assert outside <= stats.binom.isf(1e-4, len(y), 0.05)
+        assert np.mean(high - low) < 5 * np.std(y - (high + low) / 2)
 
 
 def test_occam_splits_each_evidence_and_sets_a_hopeless_model_aside(table, ax, curve):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from validation.report.output import write_output
 
 if TYPE_CHECKING:
-    from validation.report.html.pages import Reportable
+    from validation.report.descriptions import Reportable
 
 
 def write_page(

@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from validation import plots
+from validation.plots import scenes
 from validation.plots.scene import Scene
-from validation.plots.style import NothingToPlot, panels
+from validation.plots.style import PANEL_HEIGHT, NothingToPlot, panel
 from validation.plots.svg import data_uri
+from validation.report.blocks import BothWaysFigures, FailureFigure, Figures, OccamFigure
+from validation.report.numbers import like, with_error
 from validation.results import ClaimResult, DerivationResult, Marginal
 from validation.supervision import quietly
 
@@ -21,12 +24,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Picture:
-    """With no ``uri``, the caption says why the figure is missing."""
+    """An image for each panel. With none, the caption says why the figure is missing."""
 
     kind: str
     caption: str
     alt: str = ""
-    uri: str = ""
+    uris: tuple[str, ...] = ()
 
 
 @dataclass
@@ -34,7 +37,18 @@ class Gallery:
     room: int  # Bytes. The figure that fills it is the last.
     left_out: int = 0
 
-    def failure(self, result: DerivationResult, claim: ClaimResult) -> Picture | None:
+    def pictures(self, block: Figures) -> list[Picture]:
+        with quietly():
+            match block:
+                case FailureFigure(derivation, claim):
+                    drawn = [self._failure(derivation, claim)]
+                case OccamFigure(selection):
+                    drawn = [self._occam(selection)]
+                case BothWaysFigures(result=result, most_parameters=most):
+                    drawn = list(self._side_by_side(scenes.scene(result), most))
+        return list(filter(None, drawn))
+
+    def _failure(self, result: DerivationResult, claim: ClaimResult) -> Picture | None:
         return self._draw(
             "counterexample",
             "The claim against the reference, at the counterexample.",
@@ -42,26 +56,22 @@ class Gallery:
             partial(plots.counterexample, result, claim.name),
         )
 
-    def occam(self, result: "Selection") -> Picture | None:
+    def _occam(self, result: "Selection") -> Picture | None:
         best, shown = result.ranked[0], min(len(result.models), plots.evidence.MOST_MODELS)
         return self._draw(
             "occam",
             "Each model starts from its best fit (circle), and pays for the prior that the data "
-            "ruled out (bar). What is left is its evidence (diamond)."
-            + f" These are the {shown} most probable."
-            * (shown < len(result.models)),
+            "ruled out (bar). What is left is its evidence (diamond), and higher is better."
+            + " The prior weights are not drawn." * result.is_weighted
+            + f" These are the {shown} most probable." * (shown < len(result.models)),
             f"Best fit, Occam factor and evidence of {shown} models. The most probable is "
             f"{best.formula}, with log evidence {best.log_evidence:.2f}.",
             partial(plots.occam, result),
-            size=(9.6, 1.6 + 0.36 * shown),
+            height=plots.evidence.occam_height(result),
         )
 
-    def side_by_side(self, scene: Scene, most: int) -> list[Picture]:
-        """``most`` limits the parameters; with only a few, the trace is left out as well."""
-        with quietly():
-            return list(filter(None, self._side_by_side(scene, most)))
-
     def _side_by_side(self, scene: Scene, most: int) -> Iterator[Picture | None]:
+        """``most`` limits the parameters; with only a few, the trace is left out as well."""
         if self.room <= 0:
             self.left_out += 1
             return
@@ -73,14 +83,15 @@ class Gallery:
             yield Picture("note", f"{most} of {len(found)} parameters are drawn.")
         yield self._draw(
             "predictive",
-            "Where a new observation should fall: its median and central 95%, over the data.",
+            "The median and central 95% of a new observation with the same covariates as each "
+            "point. About 19 points in 20 should lie within the band.",
             "The data as points, with the predictive median and 95% band.",
             partial(plots.predictive_band, scene),
         )
         with suppress(NothingToPlot):
             evidence = scene.evidence()
-            numbers = "The bridge gives {:.4f} ± {:.1g}".format(*evidence.bridge) + "".join(
-                f", the {name} value is {value:.4f}"
+            numbers = f"The bridge gives {with_error(evidence.bridge)}" + "".join(
+                f", the {name} value is {like(evidence.bridge, value)}"
                 for name, value in (("exact", evidence.exact), ("claimed", evidence.claimed))
                 if value is not None
             )
@@ -109,7 +120,9 @@ class Gallery:
         )
         if found.draws is not None and _is_analytic(found):
             drawings.append(partial(plots.ecdf_difference, scene, found.label))
-            caption += " On the right, 19 runs in 20 of a right formula stay within the band."
+            caption += (
+                " In the second panel, 19 runs in 20 of a right formula stay within the band."
+            )
         return self._draw("posterior", caption, f"{caption} Medians: {medians}.", *drawings)
 
     def _draw(
@@ -118,25 +131,19 @@ class Gallery:
         caption: str,
         alt: str,
         *drawings: Callable[..., Any],
-        size: tuple[float, float] | None = None,
+        height: float = PANEL_HEIGHT,
     ) -> Picture | None:
         if self.room <= 0:
             self.left_out += 1
             return None
-        figure, axes = panels(len(drawings))
-        if size:
-            figure.set_size_inches(size)
         try:
-            with quietly():
-                for draw, ax in zip(drawings, axes, strict=True):
-                    draw(ax=ax)
-                uri = data_uri(figure)
+            uris = tuple(data_uri(draw(ax=panel(height)).figure) for draw in drawings)
         except NothingToPlot:
             return None
         except Exception as error:  # The verdict took long to reach, and outranks a figure.
             return Picture("fault", f"The {kind} figure failed: {type(error).__name__}: {error}")
-        self.room -= len(uri)
-        return Picture(kind, caption, alt, uri)
+        self.room -= sum(map(len, uris))
+        return Picture(kind, caption, alt, uris)
 
 
 def _is_analytic(found: Marginal) -> bool:

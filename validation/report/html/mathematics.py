@@ -11,6 +11,7 @@ _IN_TEX = tomllib.loads(Path(__file__).with_name("models.toml").read_text(encodi
 
 def mathml(tex: str, *, displayed: bool = False) -> Markup:
     """Only for the project's own TeX: the converter does not escape what it is given."""
+    tex = tex.replace(r"\sim ", r"\thicksim ")  # Its own \sim is a letter, with no room around it.
     return Markup(convert(tex, display="block" if displayed else "inline"))
 
 
