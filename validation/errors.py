@@ -27,6 +27,10 @@ class Unavailable(Exception):
     """A route has no value that can be trusted on this example. The message says why."""
 
 
+class TooLarge(Unavailable):
+    """A route could settle a smaller example. The message says what there is too much of."""
+
+
 class SeveralModes(Unavailable):
     """The chains disagree, as they do when some have found a mode that the others missed."""
 

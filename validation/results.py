@@ -95,11 +95,13 @@ class ClaimResult:
     message: str | None = None
     counterexample: Counterexample | None = None
     hint: str | None = None
+    too_large: int = 0  # Examples that no route could settle for their size.
+    notes: tuple[str, ...] = ()  # What a pass rests on, where that is less than usual.
 
 
 @dataclass(frozen=True)
 class Exhibit:
-    """One example in full, for plots: the counterexample, or else the first that was sampled."""
+    """One example, for plots: the counterexample, or else the largest that was sampled."""
 
     inputs: Inputs
     draws: Mapping[str, Any]  # Each parameter's array, by chain and draw.

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from math import ceil
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from validation.derivation.definition import Derivation
 from validation.errors import InputError
 from validation.explain.counterexample import minimise, present
@@ -98,6 +100,7 @@ class _Run:
     exhibit: Exhibit | None = None
     sampled: int = 0
     doubts: list[str] = field(default_factory=list)  # One for each example with untrusted draws.
+    untried: str | None = None  # Why the sampler could not take some example at all.
 
     def finish(self) -> DerivationResult:
         derivation, options = self.derivation, self.options
@@ -170,9 +173,9 @@ class _Run:
             left = set(order)
         wanted = self.options.sampled
         order.sort(key=lambda index: index not in left)
-        if wanted is None:  # All that the exact route left open is sampled.
+        if wanted is None:  # All that the exact route left open, for any reason but its size.
+            left -= set().union(*(self.tallies[name].too_large for name in self._standing))
             wanted = max(USUALLY_SAMPLED, len(left))
-        order = order[: 2 * wanted]
         earlier = [
             {
                 name: found
@@ -188,15 +191,20 @@ class _Run:
         if self._standing:
             self._report("compiling the model and sampling")
         for index, outcome in zip(order, self._outcomes(trials), strict=False):
+            if not outcome.tried:
+                self.untried = outcome.doubt
+                for name in self._standing:
+                    self.tallies[name].add(index, outcome.findings[name])
+                continue
             for name in self._standing:
                 self.tallies[name].add_sampled(index, outcome.findings[name])
             self._note_failures(SampledTrial, index)
-            self.exhibit = self.exhibit or outcome.exhibit
+            self.exhibit = _larger(self.exhibit, outcome.exhibit)
             self.sampled += not outcome.doubt
             self.doubts += filter(None, [outcome.doubt])
             self._report(f"MCMC and bridge ({self.sampled} of {min(wanted, len(order))})")
             hopeless = index not in left and len(self.doubts) >= _PATIENCE + self.sampled
-            if self.sampled == wanted or hopeless:
+            if self.sampled == wanted or hopeless or self.sampled + len(self.doubts) == 2 * wanted:
                 break
 
     def _stress(self) -> None:
@@ -231,15 +239,23 @@ class _Run:
             tally.skipped,
             stressed=self.stressed[name],
             message=shortfall,
+            too_large=len(tally.too_large),
+            notes=() if shortfall else tuple(self._notes(tally)),
         )
+
+    def _notes(self, tally: Tally) -> Iterator[str]:
+        if large := tally.too_large:
+            yield f"{len(large)} examples were too large to settle: {tally.commonest_doubt(large)}"
+        if not self.sampled and (why := next(iter(self.doubts), self.untried)):
+            yield f"the exact route stands alone: {why}"
 
     def _shortfall(self, name: str) -> str | None:
         if (count := len(self.examples)) < self.needed:
             return f"`applies` accepted {count} examples, and a pass needs {self.needed}"
         if found := self.tallies[name].shortfall(min(self.needed, self.options.sampled or count)):
             return found
-        if self.options.needs_draws and self.doubts:
-            return f"the draws could not be trusted: {self.doubts[0]}"
+        if self.options.needs_draws and (why := next(iter(self.doubts), self.untried)):
+            return f"the draws could not be trusted: {why}"
         if self.options.profile == "stress" and self.stressed[name] < self.needed:
             return f"only {self.stressed[name]} stress examples had an exact reference"
         return None
@@ -284,6 +300,15 @@ class _Run:
 
     def _report(self, stage: str) -> None:
         self.progress(f"{self.derivation.source}: {stage}")
+
+
+def _larger(*exhibits: Exhibit | None) -> Exhibit | None:
+    """One row in one dimension would show little of a family."""
+
+    def numbers(exhibit: Exhibit) -> int:
+        return sum(map(np.size, exhibit.inputs.values()))
+
+    return max(filter(None, exhibits), key=numbers, default=None)
 
 
 def _outcome(trial: Trial, claims: list[str]) -> Outcome:

@@ -2,10 +2,15 @@
 
 from validation.claims.base import Claim
 from validation.claims.bayes_factor import LogBayesFactor
-from validation.claims.conditionals import Conditionals
+from validation.claims.conditionals import Conditionals, SiteConditionals
+from validation.claims.covariance import Covariance
 from validation.claims.evidence import LogEvidence
+from validation.claims.evidence_gradient import LogEvidenceGradient
+from validation.claims.gradients import Gradients
 from validation.claims.hyperparameters import Hyperparameters
-from validation.claims.joint_density import JointDensity
+from validation.claims.joint_density import JointDensity, LogJoint, PosteriorKernel
+from validation.claims.joint_predictive import JointPredictive
+from validation.claims.kernels import LogKernels
 from validation.claims.mode import Mode
 from validation.claims.moments import Mean, Variance
 from validation.claims.posterior import Posterior
@@ -18,12 +23,20 @@ CLAIMS: dict[str, Claim] = {
         Hyperparameters(),
         Mean(),
         Variance(),
+        Covariance(),
         Mode(),
         JointDensity(),
+        PosteriorKernel(),
+        LogJoint(),
         Conditionals(),
+        SiteConditionals(),
+        LogKernels(),
+        Gradients(),
         LogEvidence(),
+        LogEvidenceGradient(),
         LogBayesFactor(),
         Predictive(),
         PredictiveDensity(),
+        JointPredictive(),
     )
 }

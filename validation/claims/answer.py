@@ -12,7 +12,7 @@ import numpy as np
 from validation.distributions import Distribution, Shape, distribution, fit_shape
 from validation.errors import InputError, Undefined
 from validation.inputs import arguments, unknown, wanted
-from validation.model.density import Points
+from validation.model.density import Points, take
 from validation.model.example import Model
 from validation.results import Inputs
 from validation.supervision import supervised
@@ -33,7 +33,7 @@ class Answer:
 
     def __call__(self, **extras: Any) -> Any:
         """A call is made once, however many routes and parts ask for it."""
-        extras = {name: v if np.ndim(v) else float(v) for name, v in extras.items()}
+        extras = {name: v if np.ndim(v) else np.asarray(v).item() for name, v in extras.items()}
         key = tuple((name, np.asarray(value).tobytes()) for name, value in extras.items())
         if key not in self._remembered:
             given = arguments(self.function, self.name, self.model.values | extras)
@@ -56,15 +56,21 @@ class Answer:
 
     def at(self, points: Points, index: int) -> Any:
         """Its result at one of a batch of points."""
-        point = {name: values[index : index + 1] for name, values in points.items()}
+        point = take(points, slice(index, index + 1))
+        for name in self.model.density.graphs.discrete:
+            point[name] = self.model.density.typed(name, point[name])
         if not set(asked := self.asked()) <= set(point):
             point = self.model.with_derived(point)
         return self(**{name: point[name][0] for name in asked})
 
-    def distribution(self, raw: Any, name: str, shape: Shape) -> Distribution:
-        """Part of a result, wrapped once."""
+    def distribution(
+        self, raw: Any, name: str, shape: Shape, discrete: bool | None = None
+    ) -> Distribution:
+        """Part of a result, wrapped once. Unless it is a parameter's, say if it is ``discrete``."""
         if (key := (id(raw), name)) not in self._remembered:
-            self._remembered[key] = distribution(raw, name, shape)
+            self._remembered[key] = distribution(
+                raw, name, shape, self.model.is_discrete(name) if discrete is None else discrete
+            )
         return self._remembered[key]
 
     def keyed(self, result: Any, keys: Collection[str]) -> Mapping[str, Any]:

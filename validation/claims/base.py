@@ -1,17 +1,19 @@
 """What every kind of claim has."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from validation.claims.answer import Answer, numbers
 from validation.claims.comparison import Comparison, Examination
-from validation.errors import Broken, Unavailable, Undefined
+from validation.errors import Broken, InputError, Unavailable, Undefined
 from validation.model.density import Points, take
 from validation.model.example import Model
-from validation.reference.base import Reference
+from validation.reference.base import Reference, Term
 from validation.results import Curve, Marginal, Row
+
+BASES = 2  # The probes at which the other parameters are held.
 
 
 class Claim:
@@ -49,7 +51,7 @@ class Claim:
             return Examination(reference.route, {}, frozenset(answer.usual_keys() or [""]))
         except Unavailable as reason:
             parts = list(answer.usual_keys() or [""])
-            return Examination(reference.route, {}, unavailable=dict.fromkeys(parts, str(reason)))
+            return Examination(reference.route, {}, unavailable=dict.fromkeys(parts, reason))
         for part in (part for part in parts if only in (None, part)):
             rng = reference.model.rng(f"{self.name} {part}")
             try:
@@ -57,7 +59,7 @@ class Claim:
             except Undefined:
                 absent.add(part)
             except Unavailable as reason:
-                unavailable[part] = str(reason)
+                unavailable[part] = reason.with_traceback(None)
         return Examination(reference.route, comparisons, frozenset(absent), unavailable)
 
     def mass(self, answer: Answer, reference: Reference, count: int) -> Points:
@@ -78,6 +80,30 @@ class Claim:
     def overlay(self, answer: Answer, exact: Reference) -> dict[str, Any]:
         """Fields of the `Overlay` that plots draw over an example's draws."""
         return {}
+
+
+class PerParameterAtPoints(Claim):
+    """A claim that is given a point, and says something of each parameter with the rest fixed."""
+
+    at_points = True
+
+    def extras(self, model: Model) -> Sequence[str]:
+        return list(model.arguments)
+
+    def parts(self, answer: Answer, reference: Reference) -> Iterable[str]:
+        probes = reference.model.probes
+        return {key: None for index in range(BASES) for key in self.result(answer, probes, index)}
+
+    def result(self, answer: Answer, points: Points, index: int) -> Mapping[str, Any]:
+        return answer.keyed(answer.at(points, index), answer.model.arguments)
+
+    def conditional(self, part: str, model: Model) -> Term:
+        source = model.arguments[part]
+        if source != part and model.alias(part) is None:
+            raise InputError(
+                f"{part} is not a one-to-one function of {source}, so it has no conditional"
+            )
+        return Term((part,), tuple(name for name in model.parameters if name != source))
 
 
 class ValuePerParameter(Claim):

@@ -7,7 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from validation.errors import Unavailable
 from validation.reference.estimate import Estimate
+
+_MOST_SHOWN = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +50,7 @@ class Examination:
     route: str
     comparisons: Mapping[str, list[Comparison]]
     absent: frozenset[str] = frozenset()  # These do not exist on this example.
-    unavailable: Mapping[str, str] = field(default_factory=dict)  # With the reason for each.
+    unavailable: Mapping[str, Unavailable] = field(default_factory=dict)
 
     @property
     def parts(self) -> frozenset[str]:
@@ -57,8 +60,14 @@ class Examination:
 def show(value: Any) -> str:
     """A point, short enough for a label."""
     array = np.asarray(value)
+    if array.ndim and len(array) > _MOST_SHOWN:
+        return f"{show(array[: _MOST_SHOWN - 2])[:-1]}, and {len(array) - _MOST_SHOWN + 2:,} more]"
     return f"[{', '.join(map(show, array))}]" if array.ndim else f"{array.item():.6g}"
 
 
 def show_point(points: Mapping[str, np.ndarray], index: int) -> str:
     return ", ".join(f"{name} = {show(values[index])}" for name, values in points.items())
+
+
+def show_given(given: Mapping[str, np.ndarray]) -> str:
+    return f", given {show_point(given, 0)}" if given else ""

@@ -1,36 +1,26 @@
-"""`conditionals`: the distribution of each of some parameters, given all the others."""
+"""`conditionals` and `site_conditionals`: the distributions that a Gibbs sampler draws from."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from validation.claims import densities, slices
+from validation.claims import densities, probabilities, slices
 from validation.claims.answer import Answer
-from validation.claims.base import Claim
+from validation.claims.base import BASES, PerParameterAtPoints
 from validation.claims.comparison import Comparison
-from validation.distributions import distribution
-from validation.errors import InputError, Unavailable
+from validation.distributions import Distribution
+from validation.errors import Unavailable
 from validation.model.density import Points, take
-from validation.model.example import Model
 from validation.reference.base import Reference, Term
 from validation.results import Curve
 
-_BASES = 2  # The probes at which the other parameters are held.
 
+class SiteConditionals(PerParameterAtPoints):
+    """Each element, or each slice of a list, given the others and the other parameters."""
 
-class Conditionals(Claim):
-    name = "conditionals"
-    other_names = ("full_conditionals",)
+    name = "site_conditionals"
+    other_names = ("single_site_conditionals",)
     gives_distributions = True
-    at_points = True
-
-    def extras(self, model: Model) -> Sequence[str]:
-        return list(model.arguments)
-
-    def parts(self, answer: Answer, reference: Reference) -> Iterable[str]:
-        probes = reference.model.probes
-        return {key: None for index in range(_BASES) for key in _result(answer, probes, index)}
 
     def compare(
         self, part: str, answer: Answer, reference: Reference, rng: np.random.Generator
@@ -38,36 +28,65 @@ class Conditionals(Claim):
         model = reference.model
         if not reference.is_exact:
             raise Unavailable("a sample holds no parameter fixed")
-        term = _term(part, model)
-        for index in range(_BASES):
-            if part in (result := _result(answer, model.probes, index)):
-                claimed = distribution(result[part], part, model.shapes[part])
-                given = take({name: model.probes[name] for name in term.given}, [index])
+        term = self.conditional(part, model)
+        for index in range(BASES):
+            if part in (result := self.result(answer, model.probes, index)):
+                claimed = answer.distribution(result[part], part, model.shapes[part])
+                point = model.with_derived(take(model.probes, [index]))
                 yield from densities.symmetries(claimed)
-                yield densities.beside_term(claimed, term, given, reference, rng)
+                yield from self._at(claimed, term, point, reference, rng)
+
+    def _at(
+        self,
+        claimed: Distribution,
+        term: Term,
+        point: Points,
+        reference: Reference,
+        rng: np.random.Generator,
+    ) -> Iterator[Comparison]:
+        given = {name: point[name] for name in (*term.given, *term.of)}
+        if probabilities.applies(claimed, reference):
+            yield probabilities.beside_sites(claimed, term, given, reference, rng)
+        else:
+            yield densities.beside_term(
+                claimed, term._replace(pieces=claimed.pieces), given, reference, rng
+            )
+
+
+class Conditionals(SiteConditionals):
+    """The whole of a parameter, given the others."""
+
+    name = "conditionals"
+    other_names = ("full_conditionals",)
+
+    def _at(
+        self,
+        claimed: Distribution,
+        term: Term,
+        point: Points,
+        reference: Reference,
+        rng: np.random.Generator,
+    ) -> Iterator[Comparison]:
+        """Discrete elements are compared one by one, which reaches their rare values, and then at
+        whole draws, which shows that they are independent."""
+        given = {name: point[name] for name in term.given}
+        if not probabilities.applies(claimed, reference):
+            yield densities.beside_term(claimed, term, given, reference, rng)
+            return
+        yield from super()._at(claimed, term, point, reference, rng)
+        if claimed.pieces > 1:
+            yield densities.beside_draws(claimed, term, given, reference, rng)
 
     def picture(
         self, part: str, answer: Answer, exact: Reference, sampled: Sequence[Reference]
     ) -> Curve | None:
         model, curves = exact.model, []
-        term = _term(part, model)._replace(up_to_constant=True)
+        term = self.conditional(part, model)._replace(up_to_constant=True)
         for line in (each for each in slices.slices(model) if each.name == model.arguments[part]):
-            claimed = distribution(_result(answer, line.points, 0)[part], part, model.shapes[part])
+            raw = self.result(answer, line.points, 0)[part]
+            claimed = answer.distribution(raw, part, model.shapes[part])
             every = model.with_derived(line.points)
             theirs = exact.log_density(term, {name: every[name] for name in (part, *term.given)})
             ours = claimed.logpdf(every[part]).sum(axis=1)
             curves.append(slices.scaled(line, "conditional", ours, theirs.value[:, 0]))
         return slices.clearest(curves)
-
-
-def _result(answer: Answer, points: Points, index: int) -> Mapping[str, Any]:
-    return answer.keyed(answer.at(points, index), answer.model.arguments)
-
-
-def _term(part: str, model: Model) -> Term:
-    source = model.arguments[part]
-    if source != part and model.alias(part) is None:
-        raise InputError(
-            f"{part} is not a one-to-one function of {source}, so it has no conditional"
-        )
-    return Term((part,), tuple(name for name in model.parameters if name != source))

@@ -1,4 +1,5 @@
-"""`posterior_logpdf`: the normalised density of all the parameters together."""
+"""The density of all the parameters together: `posterior_logpdf`, which is normalised,
+`posterior_log_kernel`, which need not be, and `log_joint`, which is that of the data too."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -6,12 +7,13 @@ from functools import partial
 
 import numpy as np
 
-from validation.claims import densities, slices
+from validation.claims import formulas, slices
 from validation.claims.answer import Answer, numbers
 from validation.claims.base import Claim
 from validation.claims.comparison import Comparison, show_point
+from validation.claims.evidence import refuse_doubts
 from validation.errors import InputError, Unavailable
-from validation.model.density import Points, count, varied
+from validation.model.density import Points, varied
 from validation.model.example import Model
 from validation.model.landmarks import Wall
 from validation.model.probes import NEGLIGIBLE
@@ -19,14 +21,13 @@ from validation.reference.base import Reference, Term
 from validation.reference.estimate import Estimate
 from validation.results import Curve
 
-_UNDERFLOW = -500.0  # A right formula may give a log density below this as -inf.
-_MOST_REMOTE = 6  # For each parameter. Each is one call of the claim.
-
 
 class JointDensity(Claim):
     name = "posterior_logpdf"
-    other_names = ("log_posterior",)
+    other_names: tuple[str, ...] = ("log_posterior",)
     at_points = True
+    keeps_constants = True
+    quantity = "log density"
 
     def extras(self, model: Model) -> Sequence[str]:
         return list(model.arguments)
@@ -56,27 +57,19 @@ class JointDensity(Claim):
     ) -> Iterator[Comparison]:
         """Without the evidence, only the shape can be checked, and the bridge does the rest."""
         model = reference.model
-        batches = [model.probes, *map(model.remote, model.parameters if reference.is_exact else ())]
-        points = {n: np.concatenate([b[n][:_MOST_REMOTE] for b in batches]) for n in model.probes}
-        remote = np.arange(count(points)) >= count(model.probes)
-        theirs, proportional = _reference_density(reference, points)
-        # Outside the support a formula need not hold, so it is not called there.
-        heights = np.nan_to_num(theirs.value, nan=-np.inf, neginf=-np.inf)
-        wanted = heights > np.where(remote, heights.max() - NEGLIGIBLE, -np.inf)
-        ours = np.zeros(len(wanted))
-        ours[wanted] = [
-            self._at(answer, points, index) for index in np.flatnonzero(wanted).tolist()
-        ]
-        lowest = heights.max() + _UNDERFLOW if proportional else _UNDERFLOW
-        wanted &= (ours > -np.inf) | (heights > lowest)
+        points, remote = formulas.points_to_try(
+            model, model.parameters if reference.is_exact else ()
+        )
         kept = {name: points[name] for name in model.parameters}
-        yield densities.log_densities(
-            lambda row, _: show_point(kept, row),
-            ours[:, None],
-            Estimate(np.where(wanted, theirs.value, np.nan), theirs.error)[:, None],
-            remote=remote[:, None],
+        theirs, proportional = self._reference(reference, kept)
+        yield formulas.beside_density(
+            partial(self._at, answer, points),
+            kept,
+            theirs,
+            remote,
             proportional=proportional,
-            settles=not proportional,
+            settles=not (proportional and self.keeps_constants),
+            quantity=self.quantity,
         )
         for wall in (
             model.landmarks.walls if reference.route == "exact" and not model.collapsed else ()
@@ -110,20 +103,39 @@ class JointDensity(Claim):
         curves = []
         for line in slices.slices(exact.model):
             ours = slices.traced(partial(self._at, answer, line.points), range(slices.POINTS))
-            theirs, proportional = _reference_density(exact, line.points)
+            kept = {name: line.points[name] for name in exact.model.parameters}
+            theirs, proportional = self._reference(exact, kept)
             if proportional:
                 curves.append(slices.scaled(line, "joint", ours, theirs.value))
             else:
                 heights = np.exp([ours, theirs.value])
-                curves.append(Curve(line.label, "joint posterior density", line.x, *heights))
+                curves.append(Curve(line.label, "joint density", line.x, *heights))
         return slices.clearest(curves)
 
+    def _reference(self, reference: Reference, points: Points) -> tuple[Estimate, bool]:
+        """The density, and whether it is known only up to a constant."""
+        term = Term(reference.model.parameters)
+        with suppress(Unavailable):
+            if self.keeps_constants:
+                return reference.log_density(term, points)[:, 0], False
+        return reference.log_density(term._replace(up_to_constant=True), points)[:, 0], True
 
-def _reference_density(reference: Reference, points: Points) -> tuple[Estimate, bool]:
-    """The density, and whether it is known only up to a constant."""
-    term = Term(reference.model.parameters)
-    kept = {name: points[name] for name in term.of}
-    try:
-        return reference.log_density(term, kept)[:, 0], False
-    except Unavailable:
-        return reference.log_density(term._replace(up_to_constant=True), kept)[:, 0], True
+
+class PosteriorKernel(JointDensity):
+    name = "posterior_log_kernel"
+    other_names = ("log_kernel", "unnormalised_log_posterior")
+    keeps_constants = False
+
+
+class LogJoint(JointDensity):
+    name = "log_joint"
+    other_names = ("log_joint_density",)
+    quantity = "log joint density"
+
+    def refuse(self, answer: Answer, models: Sequence[Model], vouched: bool) -> None:
+        if not vouched:
+            refuse_doubts(answer.model.doubts(), self.name)
+        super().refuse(answer, models, vouched)
+
+    def _reference(self, reference: Reference, points: Points) -> tuple[Estimate, bool]:
+        return reference.log_joint(points), False

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from validation.claims import densities, quantiles
+from validation.claims import densities, probabilities, quantiles
 from validation.claims.answer import Answer
 from validation.claims.base import Claim
 from validation.claims.comparison import Comparison
@@ -39,8 +39,11 @@ class Posterior(Claim):
         for name, claimed in self.marginals(answer, reference, part).items():
             if reference.is_exact:
                 yield from densities.symmetries(claimed)
-                term = Term((name,), by_element=not claimed.whole)
-                yield densities.beside_term(claimed, term, {}, reference, rng)
+                if probabilities.applies(claimed, reference):
+                    yield probabilities.beside_marginals(claimed, reference)
+                else:
+                    term = Term((name,), pieces=claimed.pieces)
+                    yield densities.beside_term(claimed, term, {}, reference, rng)
             else:
                 yield from quantiles.beside_sample(claimed, itemgetter(name), reference)
 

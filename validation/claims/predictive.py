@@ -10,6 +10,7 @@ from validation.claims.answer import Answer, numbers
 from validation.claims.base import Claim
 from validation.claims.comparison import Comparison, show
 from validation.claims.evidence import refuse_doubts
+from validation.claims.formulas import UNDERFLOW
 from validation.distributions import TAIL, Distribution, distribution, element
 from validation.errors import InputError, Unavailable
 from validation.model.density import Points
@@ -23,7 +24,6 @@ from validation.results import Curve
 
 BAND_LEVELS = np.array([0.025, 0.5, 0.975])
 
-_UNDERFLOW = -500.0  # A right formula may give a log density below this as -inf.
 _MOST_BAND_ROWS = 200
 
 
@@ -37,13 +37,7 @@ class PredictiveDensity(Claim):
         return list(dict.fromkeys([f"{new.observed}_new", usual]))
 
     def refuse(self, answer: Answer, models: Sequence[Model], vouched: bool) -> None:
-        if (model := answer.model).outline:
-            return
-        if not vouched:
-            refuse_doubts(model.doubts(likelihood_only=True), "a predictive")
-        for name in set(per_row(models)) & set(model.density.data) - set(model.data_names):
-            raise InputError(f"{name} has a value for each row, so a predictive needs {name}_new")
-        refuse_unless_extended(models)
+        refuse_predictive(models, vouched)
 
     def logpdf(self, answer: Answer, rows: np.ndarray) -> np.ndarray:
         names = self.extras(answer.model)
@@ -75,7 +69,7 @@ class PredictiveDensity(Claim):
         if not len(rows := rows.astype(new.seen.dtype if new.discrete else float)):
             raise Unavailable("no new row could be drawn")
         theirs = reference.log_predictive(rows, by_element)
-        inside = theirs.value > np.where(remote, np.log(TAIL), _UNDERFLOW)
+        inside = theirs.value > np.where(remote, np.log(TAIL), UNDERFLOW)
         ours = np.zeros(inside.shape)
         ours[inside.any(axis=1)] = self.logpdf(answer, rows[inside.any(axis=1)])
 
@@ -119,7 +113,9 @@ class Predictive(PredictiveDensity):
 
     def claimed(self, answer: Answer) -> Distribution:
         new = NewRow(answer.model)
-        return answer.distribution(answer(), f"{new.observed}_new", new.seen.shape[1:])
+        return answer.distribution(
+            answer(), f"{new.observed}_new", new.seen.shape[1:], new.discrete
+        )
 
     def logpdf(self, answer: Answer, rows: np.ndarray) -> np.ndarray:
         claimed = self.claimed(answer)
@@ -140,13 +136,23 @@ class Predictive(PredictiveDensity):
 
         if reference.is_exact:
             yield from densities.symmetries(claimed)
-        if reference.is_exact or claimed.whole:
-            yield self._beside(answer, reference, rng, by_element=not claimed.whole)
+        if reference.is_exact or claimed.pieces == 1:
+            yield self._beside(answer, reference, rng, by_element=claimed.pieces > 1)
         else:
             yield from quantiles.beside_sample(claimed, simulated, reference)
 
     def overlay(self, answer: Answer, exact: Reference) -> dict[str, Any]:
         return {"band": band(answer.model, lambda model: answer.on(model)())}
+
+
+def refuse_predictive(models: Sequence[Model], vouched: bool) -> None:
+    if (model := models[0]).outline:
+        return
+    if not vouched:
+        refuse_doubts(model.doubts(likelihood_only=True), "a predictive")
+    for name in set(per_row(models)) & set(model.density.data) - set(model.data_names):
+        raise InputError(f"{name} has a value for each row, so a predictive needs {name}_new")
+    refuse_unless_extended(models)
 
 
 def band_rows(model: Model) -> np.ndarray:
@@ -160,7 +166,8 @@ def band(model: Model, predictive: Callable[[Model], Any]) -> np.ndarray | None:
     shape, rows, columns = np.array(model.inputs[observed], ndmin=1).shape[1:], band_rows(model), []
     for row in rows if covariates else rows[:1]:
         new = {f"{z}_new": np.array(model.inputs[z], ndmin=1)[row : row + 1] for z in covariates}
-        found = distribution(predictive(model.with_inputs(model.inputs | new)), "new", shape)
+        raw = predictive(model.with_inputs(model.inputs | new))
+        found = distribution(raw, "new", shape, NewRow(model).discrete)
         columns.append(next(iter(quantiles.quantiles(found, BAND_LEVELS).values()), None))
     if any(column is None for column in columns):
         return None

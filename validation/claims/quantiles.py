@@ -35,7 +35,7 @@ def beside_sample(
 ) -> Iterator[Comparison]:
     """``values_at`` gives what the claim is about, at a batch of the posterior's points."""
     margins, values = list(claimed.margins(_LEVELS)), values_at(reference.sample.points)
-    if claimed.whole and values[0].size > 1:
+    if claimed.pieces == 1 and values[0].size > 1:
         with suppress(Unavailable, np.linalg.LinAlgError):
             points, weights = reference.rehearsal()
             margins += claimed.worst_margins(values_at(points), weights, _LEVELS)

@@ -33,7 +33,8 @@ def slices(model: Model) -> Iterator[Slice]:
     centre = density.unconstrain(model.probes)[0]
     reach = np.geomspace(1e-8, 100, 200)
     reach = np.concatenate([-reach[::-1], reach])
-    for axis in np.eye(len(centre))[:_MOST_COORDINATES]:
+    for moved in np.flatnonzero(~density.discrete)[:_MOST_COORDINATES]:
+        axis = np.arange(len(centre)) == moved
         heights = density.logp(centre + np.outer(reach, axis))
         near = reach[heights >= heights.max() - 4]
         points = density.constrain(centre + np.outer(np.linspace(near[0], near[-1], POINTS), axis))

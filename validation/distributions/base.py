@@ -51,11 +51,12 @@ class Distribution:
     raw: Any
     name: str
     shape: Shape
-    whole: bool  # Whether it describes the value jointly, and not just each element.
+    pieces: int  # The equal parts that it describes each alone. It is 1 for a joint distribution.
+    discrete: bool
     normalised: bool  # Whether it is known to integrate to 1, as only SciPy's own classes are.
 
     def logpdf(self, values: np.ndarray) -> np.ndarray:
-        """A row for each value, with one column if ``whole`` and else one for each element."""
+        """A row for each value, with a column for each of the ``pieces``."""
         raise NotImplementedError
 
     def elements(self) -> "Distribution | None":
@@ -90,6 +91,10 @@ class Distribution:
     def outside(self) -> np.ndarray:
         """Values just outside the support, where that has an end."""
         return np.empty((0, *self.shape))
+
+    def atoms(self, index: int) -> np.ndarray:
+        """Values of one discrete element that hold its mass, and those just past its support."""
+        return np.empty(0)
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         if not hasattr(self.raw, "rvs"):

@@ -21,6 +21,8 @@ from validation.distributions.base import (
 from validation.errors import Broken
 
 _BULK = 0.04, 0.96
+_REACH = 12  # Mean deviations. A Poisson has about 1e-12 of its mass beyond.
+_MOST_ATOMS = 96
 _SLOW_TAIL = 1e-4  # An own class may find its quantiles by search, which has few digits.
 _NEAREST = 1e-9  # To an end of the support, as a share. Nearer, a sum with the end loses digits.
 
@@ -50,7 +52,7 @@ class Elementwise(Distribution):
         self._own = np.broadcast_shapes(bounds.shape, *map(np.shape, arguments))
         self.shape = self._own if shape is None else shape
         fit_shape(name, self._own, self.shape)
-        self.whole = bool(np.prod(self.shape) == 1)
+        self.pieces = int(np.prod(self.shape))
 
     def _apply(self, method: str, values: np.ndarray) -> np.ndarray:
         result = self.call(method, values.reshape(len(values), *self._own))
@@ -100,6 +102,20 @@ class Elementwise(Distribution):
                 alone = np.diag(np.isfinite(end))[np.isfinite(end)][:64]
                 found += list(np.where(alone, beyond, self._median))
         return np.reshape(found, (-1, *self.shape))
+
+    def atoms(self, index: int) -> np.ndarray:
+        mean, sd = (each[index] for each in self._bulk)
+        low, high = (float(end[index]) for end in self._flat_ends)
+        first, last = max(low, np.floor(mean - _REACH * sd)), min(high, np.ceil(mean + _REACH * sd))
+        inside = np.linspace(first, last, int(min(last - first + 1, _MOST_ATOMS))).round()
+        return np.append(inside, [low - 1, low, high, high + 1, first - 1, last + 1])
+
+    @cached_property
+    def _bulk(self) -> tuple[np.ndarray, np.ndarray]:
+        """From draws, since SciPy finds many discrete moments and quantiles by a slow search."""
+        draws = self.draw(_MOST_ATOMS, np.random.default_rng(0)).reshape(_MOST_ATOMS, -1)
+        middle = np.median(draws, axis=0)
+        return middle, 1 + np.abs(draws - middle).mean(axis=0)
 
     @cached_property
     def _flat_ends(self) -> list[np.ndarray]:

@@ -39,12 +39,13 @@ _KINDS = {
 class Joint(Distribution):
     """A multivariate distribution, correlations included."""
 
-    whole = True
+    pieces = 1
 
     def __init__(self, raw: Any, name: str, shape: Shape | None) -> None:
         kinds = scipy_kinds(raw)
         self.raw, self.name = raw, name
         self.normalised = is_scipys(raw) and is_scipys(getattr(raw, "cov_object", raw))
+        self.discrete = not hasattr(raw, "logpdf")
         self._kind = next((k for k in _KINDS if f"{k}_frozen" in kinds), None)
         self._matrices = {
             field: np.asarray(getattr(raw, field)) for field in _KINDS.get(self._kind or "", ())

@@ -54,7 +54,7 @@ def by_chance(
         # Chains that disagree have found a missed mode, which explains any gap. Nothing else does.
         glaring = max(abs(each.z) for each in suspects.values()) > _GLARING * limit
         disputed = glaring and not isinstance(doubt, SeveralModes)
-        return Finding(parts, doubt=str(doubt), disputed=disputed)
+        return Finding(parts, doubt=doubt.with_traceback(None), disputed=disputed)
     if suspects:
         worst = max(suspects.values(), key=lambda each: abs(each.z))
         failure = Failure("nan" if np.isnan(worst.row.claimed) else "wrong")

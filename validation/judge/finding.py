@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from validation.errors import Reason
+from validation.errors import Reason, TooLarge, Unavailable
 from validation.results import Row
 
 
@@ -34,7 +34,7 @@ class Finding:
     resolutions: tuple[Resolution, ...] = ()
     absent: frozenset[str] = frozenset()
     failure: Failure | None = None
-    doubt: str | None = None  # Why a part was left open.
+    doubt: Unavailable | None = None  # Why a part was left open.
     disputed: bool = False  # A part looks wrong, and nothing could confirm or clear it.
 
     @property
@@ -45,13 +45,19 @@ class Finding:
     def open(self) -> bool:
         return not self.parts or not self.parts <= self.settled | self.absent
 
+    @property
+    def too_large(self) -> bool:
+        return self.open and isinstance(self.doubt, TooLarge)
+
     def __or__(self, later: "Finding") -> "Finding":
         """Both findings. A part that either settles exists, and is no longer in dispute."""
         both = Finding(
             self.parts | later.parts,
             self.resolutions + later.resolutions,
             failure=self.failure or later.failure,
-            doubt=later.doubt or self.doubt,
+            doubt=self.doubt
+            if self.too_large and not later.disputed
+            else later.doubt or self.doubt,
             disputed=self.disputed or later.disputed,
         )
         return replace(both, absent=(self.absent | later.absent) - both.settled)

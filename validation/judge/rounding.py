@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from validation.claims.comparison import Comparison, Examination
+from validation.errors import Unavailable
 from validation.judge.finding import Failure, Finding, Resolution
 from validation.results import Row
 
@@ -63,7 +64,9 @@ def by_rounding(
         if sizes and max(sizes)[0] < np.inf:
             resolutions.append(Resolution(found.route, part, *max(sizes)))
         else:
-            doubt = "too few digits were left" if sizes else "its normaliser could not be checked"
+            doubt = Unavailable(
+                "too few digits were left" if sizes else "its normaliser could not be checked"
+            )
     return Finding(found.parts, tuple(resolutions), found.absent, doubt=doubt)
 
 

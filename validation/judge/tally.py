@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from validation.errors import Unavailable
 from validation.judge.finding import Finding, Resolution
 from validation.results import ROUTES, Route
 
@@ -31,12 +32,19 @@ class Tally:
         if finding.failure and finding.failure.row and finding.failure.part in before.settled:
             self.contradicted += finding.failure.row.exact is None
             if finding.failure.row.exact is None:
-                finding = Finding(finding.parts, doubt="the samples went against the exact route")
+                finding = Finding(
+                    finding.parts, doubt=Unavailable("the samples went against the exact route")
+                )
         self.add(example, finding)
 
     @property
     def open(self) -> set[int]:
         return {example for example, finding in self.findings.items() if finding.open}
+
+    @property
+    def too_large(self) -> set[int]:
+        """Open examples for which smaller ones may stand in."""
+        return {example for example, finding in self.findings.items() if finding.too_large}
 
     @property
     def skipped(self) -> int:
@@ -65,9 +73,12 @@ class Tally:
 
     def shortfall(self, needed: int) -> str | None:
         """Why there is no pass, though nothing failed. Each part needs ``needed`` examples."""
-        findings, left = self.findings.values(), self.open
-        doubts = Counter(filter(None, (self.findings[example].doubt for example in left)))
-        cause = f"; most often {doubts.most_common(1)[0][0]}" if doubts else ""
+        findings, left = self.findings.values(), self.open - self.too_large
+        cause = f"; most often {why}" if (why := self.commonest_doubt(self.open)) else ""
+        if 2 * len(self.too_large) > len(self.open):
+            cause += (
+                ". Make `inputs` draw fewer rows, groups or components: the algebra is the same"
+            )
         many_open = len(left) > _MOST_OPEN * len(findings)
         if many_open and not self.sampled:
             return f"the exact route left {len(left)} examples open, so it needs sampling{cause}"
@@ -84,6 +95,12 @@ class Tally:
         if 2 * self.contradicted > self.sampled:
             return f"sampling contradicts the exact route on {self.contradicted} examples"
         return None
+
+    def commonest_doubt(self, examples: set[int]) -> str | None:
+        doubts = Counter(
+            str(d) for example in sorted(examples) if (d := self.findings[example].doubt)
+        )
+        return doubts.most_common(1)[0][0] if doubts else None
 
     @property
     def _parts(self) -> set[str]:

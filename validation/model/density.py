@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,9 +12,21 @@ if TYPE_CHECKING:
 
 type Points = dict[str, np.ndarray]  # Natural points: each parameter, with a leading batch axis.
 
+_LARGEST_WHOLE = 2.0**53  # That a float holds exactly.
+
+
+class Summation(NamedTuple):
+    """What a sampler needs to sum discrete parameters out, in the whole model's coordinates."""
+
+    shapes: list[tuple[int, ...]]
+    continuous: np.ndarray  # The coordinates that it moves.
+    points: np.ndarray  # A base, and then each configuration of each part in place of the base's.
+    ends: np.ndarray  # The rows at which the parts start and end.
+
 
 class Density:
-    """``x`` is always a batch of unconstrained points, one flat point to a row."""
+    """``x`` is always a batch of unconstrained points, one flat point to a row. A discrete
+    parameter is its coordinates rounded, so a search can move it as it does any other."""
 
     def __init__(self, graphs: "Graphs", data: Mapping[str, Any]) -> None:
         self.graphs, self.data = graphs, data
@@ -25,19 +37,44 @@ class Density:
         return self.graphs.centre.run(self.data)
 
     @property
+    def summation(self) -> Summation | None:
+        return None
+
+    def confirm(self, draws: np.ndarray) -> None:
+        """Raise `Unavailable` if `logp` cannot be trusted at these points."""
+
+    @property
     def shapes(self) -> list[tuple[int, ...]]:
         """The unconstrained shape of each parameter."""
         return [np.shape(value) for value in self._centre]
 
     @property
     def centre(self) -> np.ndarray:
-        flat = np.concatenate([np.ravel(value) for value in self._centre])
+        flat = np.concatenate([np.ravel(value) for value in self._centre], dtype=float)
         return np.where(np.isfinite(flat), flat, 0.0)
 
     @cached_property
     def transformed(self) -> np.ndarray:
         """Which coordinates are not a parameter's own values. Most of them are logarithms."""
         return np.repeat(self.graphs.transformed, [np.size(value) for value in self._centre])
+
+    @cached_property
+    def discrete(self) -> np.ndarray:
+        """Which coordinates belong to discrete parameters."""
+        kinds = [name in self.graphs.discrete for name in self.graphs.parameters]
+        return np.repeat(kinds, [np.size(value) for value in self._centre])
+
+    @cached_property
+    def ends(self) -> dict[str, list[np.ndarray]]:
+        """The least and the greatest value of each discrete parameter's elements, if known."""
+        if not self.graphs.discrete:
+            return {}
+        centre = self.constrain(self.centre[None])
+        found = iter(self._run("ends", self._ordered(centre)))
+        return {
+            name: [np.broadcast_to(next(found)[0], centre[name].shape[1:]) for _ in range(2)]
+            for name in self.graphs.discrete
+        }
 
     def logp(self, x: np.ndarray) -> np.ndarray:
         """log p(data, parameters) with the Jacobian. Where it is undefined, the density is 0."""
@@ -50,7 +87,11 @@ class Density:
 
     def joint(self, points: Points) -> np.ndarray:
         """log p(data, parameters) on the natural scale."""
-        return self._log_density("joint", self._ordered(points))
+        found = self._log_density("joint", self._ordered(points))
+        for values in (points[name] for name in self.graphs.discrete):
+            if values.dtype.kind == "f":
+                found[(values != np.rint(values)).reshape(len(found), -1).any(axis=1)] = -np.inf
+        return found
 
     def terms(self, points: Points) -> dict[str, np.ndarray]:
         """What `joint` is the sum of: each variable's log density, by element."""
@@ -82,7 +123,7 @@ class Density:
 
     def unconstrain(self, points: Points) -> np.ndarray:
         values = self._run("unconstrain", self._ordered(points))
-        return np.hstack([value.reshape(len(value), -1) for value in values])
+        return np.hstack([value.reshape(len(value), -1) for value in values], dtype=float)
 
     def derive(self, points: Points) -> Points:
         """The model's deterministic variables."""
@@ -95,6 +136,14 @@ class Density:
         """One replicate of the observed data at each point."""
         return self.graphs.simulate.bind(self.data, seed)(*self._ordered(points))[0]
 
+    def typed(self, name: str, values: np.ndarray) -> np.ndarray:
+        """Integers for a discrete parameter, and floats for any other."""
+        if name not in self.graphs.discrete:
+            return np.asarray(values, dtype=float)
+        if values.dtype.kind == "f":
+            values = np.rint(np.fmax(np.fmin(values, _LARGEST_WHOLE), -_LARGEST_WHOLE))
+        return values.astype(np.int64, copy=False)
+
     def _log_density(self, program: str, values: list[np.ndarray]) -> np.ndarray:
         found = self._run(program, values)[0]
         return np.where(np.isnan(found), -np.inf, found)
@@ -105,12 +154,12 @@ class Density:
         return self._bound[program](*values)
 
     def _ordered(self, points: Points) -> list[np.ndarray]:
-        return [np.asarray(points[name], dtype=float) for name in self.graphs.parameters]
+        return [self.typed(name, points[name]) for name in self.graphs.parameters]
 
     def _split(self, x: np.ndarray) -> list[np.ndarray]:
         ends = np.cumsum([np.size(value) for value in self._centre])[:-1]
-        parts = zip(np.split(x, ends, axis=1), self.shapes, strict=True)
-        return [part.reshape(len(x), *shape) for part, shape in parts]
+        parts = zip(self.graphs.parameters, np.split(x, ends, axis=1), self.shapes, strict=True)
+        return [self.typed(name, part).reshape(len(x), *shape) for name, part, shape in parts]
 
 
 def count(points: Points) -> int:

@@ -8,7 +8,7 @@ from zlib import crc32
 
 import numpy as np
 
-from validation.errors import InputError, Unavailable
+from validation.errors import InputError, TooLarge, Unavailable
 from validation.inputs import nudge, unknown, with_sizes
 from validation.model.aliases import Alias, find_alias
 from validation.model.density import Density, Points, varied
@@ -20,7 +20,7 @@ from validation.results import Inputs
 if TYPE_CHECKING:
     from validation.model.backend.template import Template
 
-_LARGEST = 2e7  # Operations to move each coordinate once. A search does that hundreds of times.
+_LARGEST = 2e7  # Operations for one point. A search takes thousands of points.
 
 
 class Outline(Protocol):
@@ -95,6 +95,10 @@ class Model:
         centre = self.with_derived(self.density.constrain(self.density.centre[None]))
         return {name: values.shape[1:] for name, values in centre.items()}
 
+    def is_discrete(self, name: str) -> bool:
+        """Whether a free or a derived parameter holds whole numbers."""
+        return not self.outline and self.density.graphs.model[name].dtype[0] != "f"
+
     def with_derived(self, points: Points) -> Points:
         return points | self.density.derive(points)
 
@@ -122,8 +126,16 @@ class Model:
 
     def unnormalised(self) -> list[str]:
         """The terms of the density that `doubts` speaks of."""
-        doubts = self.doubts()
-        return [n for n in self.density.graphs.term_names if any(repr(n) in d for d in doubts)]
+        return [] if self.outline else self.template.unnormalised
+
+    @cached_property
+    def unnormalised_parameters(self) -> set[str]:
+        """Those whose prior, with the potentials, is not known to be proper."""
+        if not (terms := self.unnormalised()):
+            return set()
+        graphs = self.density.graphs
+        each = ({n} if n in graphs.parameters else graphs.term_sources[n] for n in terms)
+        return set().union(*each)
 
     def log_joint(self, points: Points) -> np.ndarray:
         """log p(data, parameters), on the natural scale."""
@@ -133,7 +145,7 @@ class Model:
     def probes(self) -> Points:
         """A few points where the posterior has mass. The first has the most."""
         if self._is_too_large:
-            raise Unavailable("the model is too large to search")
+            raise TooLarge("the model takes too long to evaluate")
         if self._probes is None:
             raise Unavailable("no point was found at which the model has any density")
         return self._probes
@@ -144,7 +156,7 @@ class Model:
 
     @property
     def _is_too_large(self) -> bool:
-        return not self.given_probes and len(self.density.centre) * self.density.cost > _LARGEST
+        return not self.given_probes and self.density.cost > _LARGEST
 
     @cached_property
     def _probes(self) -> Points | None:
@@ -184,6 +196,12 @@ class Model:
             return self.probes if fresh.density.shapes == self.density.shapes else fresh.probes
 
         return replace(fresh, given_probes=probes)
+
+    def moved(self, name: str, change: np.ndarray) -> "Model":
+        """The model with one input changed a little, which leaves the landmarks where they are."""
+        value = self.inputs[name] + change
+        moved = self.with_inputs(self.inputs | {name: value if np.ndim(value) else float(value)})
+        return replace(moved, given_landmarks=lambda: self.landmarks)
 
     @cached_property
     def null(self) -> "Model":

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from validation.model.density import Density, Points, take
-from validation.model.parameters import Layout
-from validation.model.probes import NEGLIGIBLE, numbers_in
+from validation.model.parameters import Layout, Support
+from validation.model.probes import NEGLIGIBLE, affordable, numbers_in
 
 _LINE = np.sinh(np.linspace(-9, 9, 37))  # In units of the probes' spread.
-_MOST_ELEMENTS = 64  # Of one parameter.
 _MOST_NUMBERS = 48
 _MOST_PEAKS = 6
+_NEIGHBOURS = 6
 _MOST_WALLS = 4
 _DISTINCT = 1e-7  # Of the spread. Between nearer points, rounding could pass for a peak.
 _ROUNDING = 1e-13
@@ -33,7 +33,9 @@ class Wall(NamedTuple):
 class Landmarks:
     """Each differs from the first probe in one parameter."""
 
-    draws: Points  # From each parameter's prior, where it has one.
+    draws: (
+        Points  # From each parameter's prior, where it has one, after a discrete one's neighbours.
+    )
     peaks: dict[int, np.ndarray]  # By column, where the density along it has more than one.
     walls: list[Wall]
 
@@ -58,13 +60,16 @@ def find_landmarks(
     at the numbers in the model and its data, which is where narrow modes are."""
     x = layout.flatten(probes)
     draws = density.prior_draws(take(probes, 0), int(rng.integers(2**32)))
+    for name in density.graphs.discrete:
+        moved = _neighbours(probes[name][0], layout.support[layout.parameters[name].columns], rng)
+        draws[name] = np.concatenate([moved, draws.get(name, moved[:0])])
     numbers = [rng.permutation(each)[:_MOST_NUMBERS] for each in numbers_in(density)]
     marks = {
         int(column): np.concatenate([*numbers, drawn])
         for name, parameter in layout.parameters.items()
         if parameter.kind == "elements" and len(parameter.columns)
         for column, drawn in zip(
-            parameter.columns[:_MOST_ELEMENTS],
+            parameter.columns[: affordable(density)],
             draws.get(name, probes[name]).reshape(-1, len(parameter.columns)).T,
             strict=False,
         )
@@ -101,6 +106,21 @@ def find_landmarks(
         if len(walls) < _MOST_WALLS:
             walls += [Wall(column, float(value(u[0])), value(u[1:])) for u in scan.walls()]
     return Landmarks(draws, peaks, walls)
+
+
+def _neighbours(value: np.ndarray, support: Support, rng: np.random.Generator) -> np.ndarray:
+    """A discrete value with one element moved by one, or with two moved apart, which keeps their
+    sum. The probes may all agree on it."""
+    if not value.size:
+        return value[None][:0]
+    moved, rows = np.tile(value.ravel(), (_NEIGHBOURS, 1)), np.arange(_NEIGHBOURS)
+    columns = np.resize(rng.permutation(value.size), _NEIGHBOURS)
+    steps = rng.choice([-1, 1], _NEIGHBOURS)
+    steps = np.where(moved[0, columns] <= support.lower[columns], 1, steps)
+    steps = np.where(moved[0, columns] >= support.upper[columns], -1, steps)
+    moved[rows, columns] += steps
+    moved[rows[2::3], columns[2::3] - 1] -= steps[2::3] * (value.size > 1)
+    return moved.reshape(-1, *value.shape)
 
 
 class _Scan(NamedTuple):

@@ -12,18 +12,30 @@ from scipy.special import expit, log_expit
 from validation.model.density import Density, Points
 
 type Shape = tuple[int, ...]
-type Kind = Literal["elements", "simplex", "covariance", "subspace", "other"]
+type Kind = Literal["elements", "integers", "simplex", "covariance", "subspace", "other"]
 
 
 @dataclass(frozen=True, eq=False)
 class Parameter:
-    """Only ``elements`` can each move while the others stay. The rest obey a constraint."""
+    """Only ``elements`` and ``integers`` can each move while the others stay. The rest obey a
+    constraint."""
 
     name: str
     shape: Shape
     kind: Kind
     columns: np.ndarray
     basis: np.ndarray | None = None  # Orthonormal rows that span a ``subspace``.
+
+    @property
+    def atom_shape(self) -> Shape:
+        """That of the smallest piece that can move alone."""
+        axes = {"elements": 0, "integers": 0, "simplex": 1, "covariance": 2}
+        return self.shape[len(self.shape) - axes.get(self.kind, len(self.shape)) :]
+
+    @property
+    def atoms(self) -> np.ndarray:
+        """The columns, with a row for each such piece."""
+        return self.columns.reshape(-1, max(1, prod(self.atom_shape)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,9 +104,15 @@ class Layout:
     def columns(self, names: Iterable[str]) -> np.ndarray:
         return np.array([c for name in names for c in self.parameters[name].columns], dtype=int)
 
+    @cached_property
+    def discrete(self) -> np.ndarray:
+        """The columns that hold whole numbers."""
+        return self.columns(self._density.graphs.discrete)
+
     def flatten(self, points: Points) -> np.ndarray:
         return np.hstack(
-            [points[n].reshape(len(points[n]), len(p.columns)) for n, p in self.parameters.items()]
+            [points[n].reshape(len(points[n]), len(p.columns)) for n, p in self.parameters.items()],
+            dtype=float,
         )
 
     def unflatten(self, x: np.ndarray) -> Points:
@@ -114,7 +132,10 @@ class Layout:
             x = np.repeat(self._generic, 2, axis=0)
             x[:, start : start + prod(shape)] = _ENDLESS * np.array([[-1], [1], [-2], [2]])
             start += prod(shape)
-            if parameter.kind == "elements":
+            if parameter.kind == "integers":
+                known = self._density.ends[parameter.name]
+                lower[parameter.columns], upper[parameter.columns] = map(np.ravel, known)
+            elif parameter.kind == "elements":
                 ends = self._density.constrain(x)[parameter.name].reshape(2, 2, -1)
                 fixed = (ends[0] == ends[1]) & np.isfinite(ends[0])
                 inner = self._density.constrain(self._generic)[parameter.name][0].ravel()
@@ -129,6 +150,8 @@ class Layout:
 
 def _kind(values: np.ndarray, unconstrained: Shape) -> Kind:
     shape = values.shape[1:]
+    if values.dtype.kind != "f":
+        return "integers"
     if prod(shape) == prod(unconstrained):
         return "elements"
     rows, length = prod(shape[:-1]), shape[-1]

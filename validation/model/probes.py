@@ -9,8 +9,11 @@ NEGLIGIBLE = 50  # Nats below the bulk. Even a region 1e12 times as wide holds u
 
 _LADDER = np.outer([1, -1], 4.0 ** np.arange(-3, 4)).ravel()  # Steps, in units of the last one.
 _MOST_MOVED = 64  # Coordinates in one round, so that the work grows only with the data.
+_ROUND = 2e6  # Operations to move each of them once. A costly model moves fewer, though at least:
+_FEWEST_MOVED = 4
 _LONGEST_LOG_STEP = 4  # Far out on a log scale, cancellation can make a density seem enormous.
 _MOST_ROUNDS = 60
+_SEARCH = 2e7  # Operations, counted likewise, for all the rounds after the first few.
 _PATIENCE = 12  # Rounds for which walkers look for any density, without coming nearer to it.
 _FURTHEST_START = 4  # From the prior's centre. A heavy tail's draws would leave no digits.
 _FEW = 6  # An input with no more numbers is taken for a fixed value.
@@ -20,7 +23,7 @@ _PENALTY = 1e4  # For each term that rules a point out.
 def find_probes(density: Density, rng: np.random.Generator) -> Points | None:
     """Return a few well-scaled points of the posterior's bulk, or None if none has any density."""
     walkers, size = _Walkers(density, _starts(density, rng)), len(density.centre)
-    for done in range(_MOST_ROUNDS):
+    for done in range(int(np.clip(_SEARCH / _FEWEST_MOVED / density.cost, 2, _MOST_ROUNDS))):
         gains = walkers.step(rng)
         outside = walkers.height == -np.inf
         waiting = outside.all() and done < _PATIENCE
@@ -48,7 +51,7 @@ class _Walkers:
     def step(self, rng: np.random.Generator) -> np.ndarray:
         """Move each walker, and return how much it gained."""
         x, every = self.x, np.arange(len(self.x))
-        moved = rng.permutation(x.shape[1])[:_MOST_MOVED]
+        moved = _some_coordinates(self._density, rng)
         axes = np.arange(x.shape[1]) == moved[:, None]
         steps = (self.width * rng.uniform(0.5, 2, x.shape))[:, moved, None] * np.append(0, _LADDER)
         longest = np.where(self._density.transformed[moved, None], _LONGEST_LOG_STEP, np.inf)
@@ -63,6 +66,7 @@ class _Walkers:
         chosen = np.take_along_axis(steps, picked, 2)[..., 0]
         self.width[:, moved] = np.where(chosen, np.abs(chosen), self.width[:, moved] / 16)
         self.width[self.height == -np.inf] = 1
+        self.width = np.maximum(self.width, self._density.discrete)  # A shorter step is none.
         # Steps that are each good may overshoot together, and a ridge needs momentum.
         move, best = chosen @ axes, np.take_along_axis(scores, picked, 2)[..., 0].argmax(axis=1)
         moves = [
@@ -88,6 +92,20 @@ class _Walkers:
             distance = np.log1p((x - density.centre) ** 2).sum(axis=1)
             scores[outside] = (-_PENALTY * broken - distance).reshape(scores[outside].shape)
         return scores
+
+
+def affordable(density: Density) -> int:
+    """How many coordinates a search can look along at a time."""
+    return int(np.clip(_ROUND / density.cost, _FEWEST_MOVED, _MOST_MOVED))
+
+
+def _some_coordinates(density: Density, rng: np.random.Generator) -> np.ndarray:
+    """A small parameter is as likely to be among them as a large one."""
+    sizes = [int(np.prod(shape)) for shape in density.shapes]
+    order = rng.permutation(sum(sizes))
+    if len(order) > (most := affordable(density)):
+        order = np.argsort(rng.random(len(order)) * np.repeat(sizes, sizes))
+    return order[:most]
 
 
 def numbers_in(density: Density) -> tuple[np.ndarray, np.ndarray]:

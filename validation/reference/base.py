@@ -21,7 +21,7 @@ class Term(NamedTuple):
     of: tuple[str, ...]
     given: tuple[str, ...] = ()
     up_to_constant: bool = False
-    by_element: bool = False  # Each element of one parameter alone, and not their joint density.
+    pieces: int = 1  # Equal parts of one parameter, such as its elements, to take each alone.
 
 
 class Reference:
@@ -51,11 +51,19 @@ class Reference:
         return self.model.density.derive(points)[name]
 
     def log_density(self, term: Term, points: Points) -> Estimate:
-        """A row for each point, and a column for each element or for the whole.
+        """A row for each point, and a column for each piece.
 
         The points hold what the term is ``of``, and one shared value of what is ``given``.
         """
         raise self._lacks("density")
+
+    def log_joint(self, points: Points) -> Estimate:
+        """log p(data, parameters) with every constant, and the collapsed ones integrated out."""
+        raise self._lacks("density")
+
+    def evidence_slope(self, name: str, step: np.ndarray) -> Estimate:
+        """The derivative of the log evidence as the input ``name`` moves, per ``step``."""
+        raise self._lacks("derivative")
 
     def log_evidence(self) -> Estimate:
         raise self._lacks("evidence")
@@ -68,8 +76,8 @@ class Reference:
         """Like `log_density`, at new observations."""
         raise self._lacks("predictive")
 
-    def moment(self, name: str, order: int) -> Moment:
-        """Each element's mean, for order 1, or its variance."""
+    def moment(self, name: str, order: int, pairs: bool = False) -> Moment:
+        """Each element's mean, for order 1, or its variance, or the covariance of all ``pairs``."""
         raise self._lacks("moment")
 
     def mode(self) -> Points | None:

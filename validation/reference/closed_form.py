@@ -78,7 +78,8 @@ class ClosedForm(Elimination):
     def log_density(self, term: Term, points: Points) -> Estimate:
         if len(term.of) == 1 and not term.given:
             known = self.marginals[term.of[0]]
-            if found := (known.elements() if term.by_element else known):
+            found = known.elements() if term.pieces > 1 else known
+            if found and found.pieces == term.pieces:
                 return Estimate.exactly(_without_poles(found.logpdf, points[term.of[0]]))
         elif not term.given and not term.up_to_constant and not self.model.collapsed:
             joint = super().log_density(term._replace(up_to_constant=True), points)
@@ -94,7 +95,10 @@ class ClosedForm(Elimination):
             return Estimate.exactly(_without_poles(found.logpdf, rows))
         return super().log_predictive(rows, by_element)
 
-    def moment(self, name: str, order: int) -> Moment:
+    def moment(self, name: str, order: int, pairs: bool = False) -> Moment:
+        if pairs:
+            self.moment(name, order)  # It exists only if the variances do.
+            return super().moment(name, order, pairs)
         mean, variance = (np.ravel(each) for each in self.marginals[name].moments())
         if not np.isfinite(wanted := (mean, variance)[order - 1]).all():
             raise Undefined

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from validation.errors import Unavailable
+from validation.errors import TooLarge, Unavailable
 from validation.inputs import digest
 from validation.model.density import Points, varied
 from validation.model.example import Model
@@ -15,6 +15,8 @@ from validation.reference.eliminate.expectations import Expectations
 from validation.reference.eliminate.integrand import evaluate, through
 from validation.reference.eliminate.plans import Planner
 from validation.reference.estimate import Estimate, Moment
+from validation.reference.propriety import infinite_mass
+from validation.reference.slopes import STEPS, slope
 
 WANTED = 2e-9  # An error that leaves the usual resolution as it is.
 
@@ -57,20 +59,38 @@ class Elimination(Reference):
     def log_evidence(self) -> Estimate:
         return self._planner.plan(np.arange(self.model.layout.size)).at_probe
 
+    def log_joint(self, points: Points) -> Estimate:
+        x = self.model.layout.flatten(varied(self.model.probes, points))
+        return self._integral(x, self.model.layout.columns(self.model.collapsed))
+
+    def evidence_slope(self, name: str, step: np.ndarray) -> Estimate:
+        reach = 1 + self._shift
+        each = [self.of(self.model.moved(name, k * reach * step)).log_evidence() for k in STEPS]
+        heights = Estimate(np.hstack([e.value for e in each]), np.hstack([e.error for e in each]))
+        return slope(heights[None], reach)
+
+    def infinite_mass(self) -> str | None:
+        """Where the posterior's mass escapes to, if it is seen to be improper."""
+        with suppress(Unavailable):
+            return infinite_mass(self._planner) if self.model.unnormalised_parameters else None
+        return None
+
     def log_density(self, term: Term, points: Points) -> Estimate:
         name = term.of[0]
         if name not in self.model.layout.parameters:
             return self._log_density_of_alias(term, points)
         x = self.model.layout.flatten(varied(self.model.probes, points))
         of, given = self.model.layout.columns(term.of), self.model.layout.columns(term.given)
-        if term.by_element and len(of) > 1:
-            return self._by_element(x, of, term.up_to_constant)
+        if term.pieces > 1:
+            return self._by_piece(x, of.reshape(term.pieces, -1), term.up_to_constant)
         return self._density(x, of, given, term.up_to_constant)[:, None]
 
     def _log_density_of_alias(self, term: Term, points: Points) -> Estimate:
         (name,) = term.of
         alias = self.model.alias(name)
-        if alias is None or (term.by_element and not alias.support):
+        if self.model.is_discrete(name) and not term.given and term.pieces == points[name][0].size:
+            return self._expectations.probabilities(name, points[name])
+        if alias is None or (term.pieces > 1 and not alias.support):
             raise Unavailable(f"{name} is not a one-to-one function of one parameter")
         values, source = alias.inverse(points[name]), alias.parameter.name
         beyond = np.isinf(values).reshape(len(values), -1)
@@ -78,8 +98,8 @@ class Elimination(Reference):
         others = {key: each for key, each in points.items() if key != name}
         found = self.log_density(term._replace(of=(source,)), others | {source: values})
         slopes, error = alias.log_slopes(np.nan_to_num(values))
-        if not term.by_element:
-            slopes, beyond = slopes.sum(axis=1, keepdims=True), beyond.any(axis=1, keepdims=True)
+        slopes = slopes.reshape(len(values), term.pieces, -1).sum(axis=2)
+        beyond = beyond.reshape(len(values), term.pieces, -1).any(axis=2)
         value = np.where(np.isfinite(slopes), found.value - slopes, np.nan)
         return Estimate(np.where(beyond, -np.inf, value), found.error + error)
 
@@ -125,24 +145,44 @@ class Elimination(Reference):
         found = evaluate(through(stages, joint), x, np.arange(x.shape[1]), x[:, None])[:, 0]
         if not stages:
             return found
-        # To find no mass is not to know that there is none.
-        return Estimate(np.where(found.value > -np.inf, found.value, np.nan), found.error)
+        # To find no mass is not to know that there is none, unless a term that the integral does
+        # not touch says so.
+        if len(empty := np.flatnonzero(~(found.value > -np.inf) & np.isfinite(x).all(axis=1))):
+            none = self._is_ruled_out(x[empty], columns, found.value[empty])
+            found.value[empty] = np.where(none, -np.inf, np.nan)
+        return found
 
-    def _by_element(self, x: np.ndarray, of: np.ndarray, up_to_constant: bool) -> Estimate:
-        if (found := self._expectations.element_logpdf(x, of)) is not None:
+    def _is_ruled_out(self, x: np.ndarray, columns: np.ndarray, found: np.ndarray) -> np.ndarray:
+        layout, density = self.model.layout, self.model.density
+        moving = {
+            name for name, p in layout.parameters.items() if np.isin(p.columns, columns).any()
+        }
+        if moving <= set(density.graphs.discrete):  # A sum has tried every value.
+            return found == -np.inf
+        terms = density.terms(layout.unflatten(x))
+        fixed = [
+            terms[name] for name, used in density.graphs.term_sources.items() if not moving & used
+        ]
+        none = [(each == -np.inf).reshape(len(x), -1).any(axis=1) for each in fixed]
+        return np.any([np.zeros(len(x), dtype=bool), *none], axis=0)
+
+    def _by_piece(self, x: np.ndarray, pieces: np.ndarray, up_to_constant: bool) -> Estimate:
+        if pieces.shape[1] == 1 and (found := self._expectations.element_logpdf(x, pieces[:, 0])):
             return found
-        if len(of) > _MOST_ELEMENTS:
-            raise Unavailable("there are too many elements to take one by one")
+        if len(pieces) > _MOST_ELEMENTS:
+            raise TooLarge("there are too many elements to take one by one")
         base, nothing = self._planner.probes[0], np.empty(0, int)
         each = [
-            self._density(np.where(np.arange(len(base)) == c, x, base), c, nothing, up_to_constant)
-            for c in of[:, None]
+            self._density(
+                np.where(np.isin(np.arange(len(base)), c), x, base), c, nothing, up_to_constant
+            )
+            for c in pieces
         ]
         values, errors = [e.value for e in each], [e.error for e in each]
         return Estimate(np.transpose(values), np.transpose(errors))
 
-    def moment(self, name: str, order: int) -> Moment:
-        return self._expectations.moment(name, order)
+    def moment(self, name: str, order: int, pairs: bool = False) -> Moment:
+        return self._expectations.moment(name, order, pairs)
 
     def new_rows(self, rng: np.random.Generator) -> np.ndarray:
         return NewRow(self.model).plausible(rng)
@@ -151,7 +191,7 @@ class Elimination(Reference):
         """p(data and one more row) / p(data)."""
         new = NewRow(self.model)
         if by_element:
-            term = Term(("the new row",), by_element=True)
+            term = Term(("the new row",), pieces=rows[0].size)
             return self.of(new.as_parameter(*term.of)).log_density(term, {term.of[0]: rows})
         before = self.log_evidence()
         after = Estimate(np.full(len(rows), np.nan), np.zeros(len(rows)))

@@ -16,6 +16,8 @@ from validation.reference.base import Reference, Term
 from validation.reference.estimate import Estimate, Moment
 from validation.reference.inference import Inference, infer
 from validation.reference.sample import Sample
+from validation.reference.slopes import STEPS, slope
+from validation.reference.summed import sampling_density
 
 _LONG = 200  # Numbers in the data, beyond which a new row's likelihood is worth a shortcut.
 
@@ -50,7 +52,7 @@ class Sampled(Reference):
     def of(self, model: Model) -> Reference:
         if self.route == "mcmc":
             return super().of(model)
-        inference = infer(model.density, self._seed, self._inference.effort)
+        inference = infer(sampling_density(model), self._seed, self._inference.effort)
         return Sampled(inference, self.route, self._guide.of(model))
 
     def rehearsal(self) -> tuple[Points, np.ndarray]:
@@ -71,9 +73,24 @@ class Sampled(Reference):
             return super().log_density(term, points)
         return Estimate.exactly(self.model.log_joint(points)).less(self.log_evidence())[:, None]
 
-    def moment(self, name: str, order: int) -> Moment:
+    def evidence_slope(self, name: str, step: np.ndarray) -> Estimate:
+        """The average slope of the log density in the sampler's coordinates, where the ends of a
+        prior's support stay put."""
+        if self.model.density.graphs.discrete:
+            return super().evidence_slope(name, step)
+        x = self.sample.estimator.x
+        heights = [self.model.moved(name, k * step).density.logp(x) for k in STEPS]
+        scores = slope(Estimate.exactly(np.transpose(heights)), 1.0).value
+        mean, error, support = self.sample.estimator.average(scores[None])
+        if not (np.isfinite(mean) & ((support >= SMALLEST_SUPPORT) | (error < 1e-12))).all():
+            raise Unavailable("the tails are too heavy")
+        return Estimate(mean, error)
+
+    def moment(self, name: str, order: int, pairs: bool = False) -> Moment:
         """Chains seldom reach far enough to show that tails are too heavy for a standard error, or
         to show their own variance, so the bridge's points judge that for them too."""
+        if pairs:
+            return self._covariance(name)
         values = _elements(self.sample.points[name])
         first = self.sample.estimator.average(values)
         second = self.sample.estimator.average((values - first.mean[:, None]) ** 2)
@@ -92,6 +109,15 @@ class Sampled(Reference):
         exact = values[:, 0] if order == 1 else 0
         estimate = Estimate(np.where(fixed, exact, mean), np.where(fixed, 0, error))
         return Moment(estimate, np.where(fixed, 0, np.sqrt(second.mean)))
+
+    def _covariance(self, name: str) -> Moment:
+        variance, sd = self.moment(name, 2)
+        values = _elements(self.sample.points[name])
+        values = values - self.sample.estimator.average(values).mean[:, None]
+        mean, error, _ = np.hstack([self.sample.estimator.average(row * values) for row in values])
+        # A product's tails are no heavier than the squares', which have been judged.
+        floor = np.sqrt(np.outer(variance.error, variance.error) / 2).ravel()
+        return Moment(Estimate(mean, np.maximum(error, floor)), np.sqrt(np.outer(sd, sd)).ravel())
 
     def new_rows(self, rng: np.random.Generator) -> np.ndarray:
         return self._guide.new_rows(rng)

@@ -61,6 +61,7 @@ def _claim(claim: ClaimResult) -> dict[str, Any]:
     document = _present(
         claim, "name", "verdict", "reason", "message", "skipped", "stressed", "hint"
     )
+    document |= {key: value for key, value in _pick(claim, "too_large", "notes").items() if value}
     document["routes"] = {
         name: {key: value for key, value in vars(route).items() if value != ()}
         for name, route in claim.routes.items()

@@ -32,7 +32,7 @@ def restarts(model: Model, mass: Points, count: int, exact: Reference | None = N
         mass = {n: v for n, v in mass.items() if n in model.layout.parameters and len(v) == count}
         if mass:
             found.append(_completed(model, mass, count, rng))
-    return rng.permutation(np.vstack(found))
+    return rng.permutation(np.vstack(found))[:, ~density.discrete]
 
 
 def _modes(model: Model) -> np.ndarray:

@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING
 
 from validation.claims import CLAIMS
 from validation.claims.comparison import Examination
-from validation.errors import Unavailable
+from validation.errors import TooLarge, Unavailable
 from validation.estimators import thresholds
 from validation.judge.chance import by_chance
 from validation.judge.finding import Finding
-from validation.model.density import take
+from validation.model.density import Density, take
 from validation.model.example import Model
 from validation.model.probes import WALKERS
 from validation.reference.base import Reference
 from validation.reference.elimination import Elimination
+from validation.reference.summed import sampling_density
 from validation.search.restarts import restarts
 from validation.search.trial import Outcome, Question, Trial
 from validation.supervision import quietly
@@ -35,8 +36,11 @@ class SampledTrial(Trial):
             try:
                 exhibit = self.inference.exhibit(self.inputs)
             except Unavailable as doubt:
-                findings = dict.fromkeys(claims, Finding(doubt=str(doubt)))
-                return Outcome(findings, self.derivation.usage.idle(), doubt=str(doubt))
+                findings = dict.fromkeys(claims, Finding(doubt=doubt.with_traceback(None)))
+                tried = not (isinstance(doubt, TooLarge) or self.model.density.discrete.all())
+                return Outcome(
+                    findings, self.derivation.usage.idle(), doubt=str(doubt), tried=tried
+                )
         outcome = replace(super().outcome(claims), exhibit=exhibit)
         # They refer back to this trial, so the draws would otherwise wait for a collection.
         vars(self).pop("_inference")
@@ -56,8 +60,9 @@ class SampledTrial(Trial):
             settled = self.earlier and not any(each.open for each in self.earlier.values())
             needed = self.options.needs_draws or not (settled or self.for_show)
             try:
+                density = self._density
                 starts = restarts(self.model, {}, 2) if needed else None
-                return infer(self.model.density, self._seed(purpose), starts=starts, patient=needed)
+                return infer(density, self._seed(purpose), starts=starts, patient=needed)
             except Unavailable as doubt:
                 return doubt.with_traceback(None)
 
@@ -67,6 +72,10 @@ class SampledTrial(Trial):
             return found
 
         return inference
+
+    @cached_property
+    def _density(self) -> Density:
+        return sampling_density(self.model)
 
     def _seed(self, purpose: str) -> int:
         return int(self.model.rng(purpose).integers(2**63))
@@ -107,7 +116,7 @@ class SampledTrial(Trial):
         try:
             first = self.examine(question)
         except Unavailable as doubt:
-            return Finding(doubt=str(doubt))
+            return Finding(doubt=doubt.with_traceback(None))
         at_draws = Finding()
         if claim.at_points and "mcmc" in self.options.routes:
             at_draws = self._exactly(question, self._at_draws, _by_mcmc, confirm)
@@ -118,7 +127,7 @@ class SampledTrial(Trial):
             mass = claim.mass(self.answer(question), self.exact, 2 * effort)
             starts = restarts(self.model, mass, 2 * effort, self.exact)
             seed = self._seed(f"{claim.name} {effort}")
-            return self.examine(question, infer(self.model.density, seed, effort, starts))
+            return self.examine(question, infer(self._density, seed, effort, starts))
 
         efforts = thresholds.EFFORTS[1:] if confirm else ()
         return at_draws | by_chance(first, rerun, self.options.examples, efforts)

@@ -10,7 +10,8 @@ from validation.claims import CLAIMS
 from validation.claims.answer import Answer
 from validation.claims.comparison import Examination
 from validation.derivation.definition import Derivation
-from validation.errors import Broken, Unavailable, Undefined
+from validation.errors import Broken, InputError, Unavailable, Undefined
+from validation.inputs import plain
 from validation.judge import rounding
 from validation.judge.finding import Failure, Finding
 from validation.model.example import Model
@@ -40,7 +41,8 @@ class Outcome:
     findings: dict[str, Finding]
     idle: list[str]  # The file's functions that have yet to run in the process that did the work.
     slow: bool = False  # Whether ten times the rows would be too much to ask.
-    doubt: str | None = None  # Why the example's draws could not be trusted.
+    doubt: str | None = None  # Why the example has no draws that can be trusted.
+    tried: bool = True  # False if the sampler cannot take the example at all.
     exhibit: Exhibit | None = None
 
 
@@ -57,11 +59,21 @@ class Trial:
 
     def outcome(self, claims: Sequence[str]) -> Outcome:
         with quietly():
+            self._refuse_if_improper()
             findings = {name: self.judge(Question(name)) for name in claims}
         calls = [seconds for answer in self._answers.values() for seconds in answer.seconds]
         slow = max(calls, default=0) > _SLOW_CALL
         slow |= not self.derivation.family and self.model.density.cost > _COSTLY_MODEL
         return Outcome(findings, self.derivation.usage.idle(), slow)
+
+    def _refuse_if_improper(self) -> None:
+        """Conditionals exist even then, and a sampler built from them runs without complaint."""
+        if not self.earlier and (where := self.exact.infinite_mass()):
+            raise InputError(
+                f"the posterior is improper: its mass has no end {where}, on the example "
+                f"{plain(self.inputs)!s:.400}. Use a proper prior, or keep such examples out "
+                "with `applies`"
+            )
 
     @cached_property
     def model(self) -> Model:
@@ -105,7 +117,7 @@ class Trial:
         except Broken as error:
             own = not self.derivation.family
             if own and error.reason != "hung" and self.model.rules_out_its_data:
-                return Finding(doubt="the model gives the data no density")  # No formula need hold.
+                return Finding(doubt=Unavailable("the model gives the data no density"))
             return Finding(failure=self._broken(error))
 
     def _judge(self, question: Question, confirm: bool) -> Finding:
@@ -138,6 +150,9 @@ class StressTrial(Trial):
     """By the exact route, on inputs that are hard for floating point."""
 
     standard = rounding.STRESS
+
+    def _refuse_if_improper(self) -> None:
+        """A design that is singular to rounding would look it."""
 
     def _broken(self, error: Broken) -> Failure:
         if error.reason in ("wrong", "hung"):

@@ -219,7 +219,7 @@ def test_marginals_and_moments_of_a_block_inside_a_quadrature():
     density = average_over_tau(
         lambda tau: stats.norm.pdf(Y, theta_given(tau)[0], theta_given(tau)[1].diagonal() ** 0.5)
     )
-    margins = found.log_density(Term(("theta",), by_element=True), {"theta": Y[None]})
+    margins = found.log_density(Term(("theta",), pieces=len(Y)), {"theta": Y[None]})
     np.testing.assert_allclose(margins.value[0], np.log(density), atol=1e-7)
 
 
@@ -262,7 +262,7 @@ def test_only_a_one_to_one_function_is_an_alias():
     found = reference(declare)
     assert [n for n in found.model.shapes if found.model.alias(n)] == ["precision", "mixed"]
     values = np.array([[0.01, 30.0], [-1.0, 2.0]])
-    density = found.log_density(Term(("precision",), by_element=True), {"precision": values})
+    density = found.log_density(Term(("precision",), pieces=2), {"precision": values})
     np.testing.assert_allclose(density.value, stats.invgamma.logpdf(values, 0.5, scale=0.5))
 
 

@@ -120,6 +120,13 @@ def test_a_pass_opens_with_the_verdict_and_the_model(visit):
     assert "ECDF difference" in lettering(page)
 
 
+def test_the_example_that_is_drawn_has_several_rows_and_dimensions(visit):
+    run("verify", "closedform:mvn_known_covariance", "--examples=20", "--claim=log_evidence")
+    page, figures = visit()
+    assert figures["posterior"] > 1
+    assert re.search(r"Y = \[\[.*,.*\],\n", page.inner_text("pre"))
+
+
 def test_every_claim_can_fail(visit):
     assert verify(wrong=HEAD + ALL_WRONG).exit_code == 1
     assert visit()[1] == {"counterexample": 10, "posterior": 1, **BOTH_WAYS}

@@ -18,6 +18,7 @@ import numba
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
+from pytensor.gradient import disconnected_grad
 from pytensor.graph import Constant, FunctionGraph, Variable, rewrite_graph
 from pytensor.graph.replace import clone_replace, graph_replace
 from pytensor.graph.traversal import ancestors, toposort
@@ -28,6 +29,8 @@ from pytensor.tensor.linalg import SolveTriangular
 from validation.model.backend.interpreter import Program
 from validation.model.backend.sampler import CompiledPyMCModel, address_as_void_pointer
 from validation.model.backend.substitution import Substitution
+from validation.model.backend.summation import SOURCE, summation_table
+from validation.model.density import Summation
 
 _SOURCE = """
 def evaluate(size, x, gradient, result, table):
@@ -50,6 +53,7 @@ def logp(size, x, gradient, result, table):
         return 1
 """
 _SIGNATURE = "int64(uint64, int64, CPointer(float64), CPointer(float64), CPointer(int64))"
+_TOOLS = {"np": np, "carray": numba.carray, "pointer": address_as_void_pointer}
 WALL = 77  # The code that tells nutpie of a point with zero density.
 
 
@@ -57,6 +61,10 @@ class CompiledDensity:
     """Machine code for a log density and its gradient with respect to ``points``."""
 
     def __init__(self, logp: Variable, points: Sequence[Variable]) -> None:
+        whole = {p: p.type.clone(dtype="float64")() for p in points if "float" not in p.dtype}
+        if whole:  # They travel as floats, in the one flat point.
+            cast = {p: disconnected_grad(value).astype(p.dtype) for p, value in whole.items()}
+            logp, points = graph_replace(logp, cast), [whole.get(p, p) for p in points]
         logp = _invert_fixed_matrices(logp, points)
         gradients = pt.grad(logp, points, disconnected_inputs="ignore")
         outputs = clone_replace([logp, *(gradient.ravel() for gradient in gradients)])
@@ -67,23 +75,29 @@ class CompiledDensity:
         self._dtypes = [variable.dtype for variable in fixed]
         inputs = [variable.type() for variable in fixed]
         outputs = clone_replace(outputs, dict(zip(fixed, inputs, strict=True)))
-        self._function = _compile(outputs, points, inputs)
+        self._function = _compile(
+            outputs, points, inputs, SOURCE.format(wall=WALL) if whole else _GUARD
+        )
 
     def for_nutpie(
         self,
         data: Mapping[str, Any],
         shapes: Sequence[tuple[int, ...]],
         start: Callable[[int], np.ndarray],
+        summed: Summation | None = None,
     ) -> CompiledPyMCModel:
         """Return a model on these data whose one variable, ``x``, is the flat point."""
         values = zip(self._fixed.run(data), self._dtypes, strict=True)
         arrays = [np.array(value, dtype=dtype, order="C") for value, dtype in values]
         table, size = [], 0
-        for shape in shapes:
+        for shape in summed.shapes if summed else shapes:
             table += [size, *shape]
             size += int(np.prod(shape))
         for array in arrays:
             table += [array.ctypes.data, *array.shape]
+        if summed:
+            table, held = summation_table(summed, table)
+            arrays, size = arrays + held, len(summed.continuous)
         return CompiledPyMCModel(
             dims={},
             compiled_logp_func=self._function,
@@ -135,7 +149,9 @@ def _frontier(outputs: Sequence[Variable], points: Sequence[Variable]) -> list[V
     return list(dict.fromkeys(fixed))
 
 
-def _compile(outputs: list[Variable], points: Sequence[Variable], fixed: list[Variable]) -> Any:
+def _compile(
+    outputs: list[Variable], points: Sequence[Variable], fixed: list[Variable], outer: str
+) -> Any:
     function = pytensor.function([*points, *fixed], outputs, mode="NUMBA", on_unused_input="ignore")
     graph: FunctionGraph = function.maker.fgraph
     for node in graph.toposort():
@@ -160,14 +176,9 @@ def _compile(outputs: list[Variable], points: Sequence[Variable], fixed: list[Va
         stores="\n    ".join(stores),
         wall=WALL,
     )
-    names = {
-        "np": np,
-        "carray": numba.carray,
-        "pointer": address_as_void_pointer,
-        "density": density,
-    }
+    names = _TOOLS | {"density": density}
     evaluate = numba_njit(compile_numba_function_src(source, "evaluate", names), fastmath=False)
-    return _cfunc(_GUARD, "logp", _SIGNATURE, key and key + source, evaluate=evaluate)
+    return _cfunc(outer, "logp", _SIGNATURE, key and key + source, evaluate=evaluate, **_TOOLS)
 
 
 def _lengths(cells: Iterator[int], ndim: int) -> list[str]:

@@ -22,6 +22,7 @@ from pytensor.tensor.variable import TensorConstant
 from validation.errors import InputError
 from validation.model.backend.interpreter import Program, inline
 from validation.model.backend.normalisation import has_own_transform
+from validation.model.backend.whole_numbers import ends
 
 # By default PyTensor stores a literal such as 2.5 in single precision, and takes its logarithm so.
 double_precision = pytensor.config.change_flags(cast_policy="numpy+floatX")
@@ -33,20 +34,15 @@ class Graphs:
     """A model's densities and transforms. Each is built when it is first needed.
 
     A point is either *natural*, with each parameter as the model declares it, or
-    *unconstrained*, as the sampler sees it.
+    *unconstrained*, as the sampler sees it. A discrete parameter is whole in both.
     """
 
     def __init__(self, model: pm.Model) -> None:
         if not model.free_RVs:
             raise InputError("the model has no free parameter")
-        for rv in model.free_RVs:
-            if not rv.dtype.startswith("float"):
-                raise InputError(
-                    f"the parameter {rv.name!r} is discrete, which NUTS and the bridge cannot "
-                    "sample. Sum it out of the model, for example with pm.Mixture"
-                )
         self.model = model
         self.parameters: list[str] = [rv.name for rv in model.free_RVs]
+        self.discrete = [rv.name for rv in model.free_RVs if not rv.dtype.startswith("float")]
         self.derived: list[str] = [variable.name for variable in model.deterministics]
         self.unconstrained = [model.rvs_to_values[rv] for rv in model.free_RVs]
         self.transformed = [model.rvs_to_transforms[rv] is not None for rv in model.free_RVs]
@@ -87,6 +83,12 @@ class Graphs:
     @property
     def term_names(self) -> list[str]:
         return list(self._terms)
+
+    @cached_property
+    def term_sources(self) -> dict[str, set[str]]:
+        """The parameters on which each term depends."""
+        used = {name: set(ancestors([term])) for name, term in self._terms.items()}
+        return {name: {v.name for v in self._natural if v in used[name]} for name in used}
 
     @cached_property
     def terms(self) -> Program:
@@ -136,6 +138,14 @@ class Graphs:
         return self._pullbacks[derived]
 
     @cached_property
+    def ends(self) -> Program:
+        """The least and the greatest value of each discrete parameter in turn, at any point."""
+        free = self.model.free_RVs
+        with double_precision:
+            found = [end for rv in free if rv.name in self.discrete for end in ends(rv, free)]
+            return Program(self._at_natural(found), self._natural)
+
+    @cached_property
     def constants(self) -> np.ndarray:
         """The numbers that the model's author wrote, such as a mixture's means."""
         leaves = ancestors([*self.model.basic_RVs, *self.model.potentials])
@@ -146,7 +156,8 @@ class Graphs:
     def priors(self) -> dict[str, Program]:
         """For each parameter, draws from its prior given the others, which are passed as data."""
         given = {
-            rv: pytensor.shared(np.ones((1,) * rv.ndim), rv.name) for rv in self.model.free_RVs
+            rv: pytensor.shared(np.ones((1,) * rv.ndim, rv.dtype), rv.name)
+            for rv in self.model.free_RVs
         }
         programs = {}
         for rv in self.model.free_RVs:

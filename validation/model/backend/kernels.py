@@ -20,6 +20,8 @@ from pytensor.tensor.math import Dot
 from pytensor.tensor.subtensor import AdvancedIncSubtensor, IncSubtensor, unflatten_index_variables
 from scipy.linalg import solve_triangular
 
+from validation.model.backend.indexing import gather
+
 type Kernel = Callable[..., Any]
 
 _SMALL = 8  # Up to this size, a loop over a matrix's entries beats one over the batch.
@@ -56,7 +58,7 @@ def kernel(node: Apply) -> Kernel | None:
     if isinstance(core, SolveTriangular) and not core.unit_diagonal:
         solve = _solve_lower if core.lower else _solve_upper
         return solve if core.b_ndim == 2 else lambda a, b: solve(a, b[..., None])[..., 0]
-    return None
+    return gather(node)
 
 
 def _function(scalar_op: Any) -> Any:

@@ -51,7 +51,10 @@ def sample(
     """Run chains from ``starts``, and stop them if they take more than ``timeout`` seconds."""
     # Each chain picks a start by its own seed, so the draws do not depend on the threads' order.
     model = compile_once(density.graphs).for_nutpie(
-        density.data, density.shapes, lambda chain: starts[chain % len(starts)].copy()
+        density.data,
+        density.shapes,
+        lambda chain: starts[chain % len(starts)].copy(),
+        density.summation,
     )
     try:
         with _running(

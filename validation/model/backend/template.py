@@ -72,7 +72,21 @@ class Template:
         return all("float" not in rv.dtype for rv in self.graphs.model.observed_RVs)
 
     def doubts(self, likelihood_only: bool) -> list[str]:
-        return doubts(self.graphs.model, likelihood_only=likelihood_only)
+        """A potential that knows nothing of the data, not even their size, is part of the prior."""
+        model, data = self.graphs.model, {self._shared[name] for name in self.observed}
+        priors = [p.name for p in model.potentials if data.isdisjoint(ancestors([p]))]
+        spared = tuple(f"the potential {name!r}" for name in priors if likelihood_only)
+        found = doubts(model, likelihood_only=likelihood_only)
+        return [doubt for doubt in found if not doubt.startswith(spared)]
+
+    @cached_property
+    def unnormalised(self) -> list[str]:
+        """The variables and the potentials that there are `doubts` of."""
+        named = {
+            doubt.removeprefix("the potential ").partition("' ")[0][1:]
+            for doubt in self.doubts(False)
+        }
+        return [name for name in self.graphs.term_names if name in named]
 
     def observations(self, inputs: Inputs) -> list[np.ndarray]:
         """The value of each observed variable."""

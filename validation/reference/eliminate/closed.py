@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from validation.reference.eliminate.integrand import Integrand, Rule, evaluate
+from validation.reference.eliminate.integrand import MOST_NUMBERS, Integrand, Rule, evaluate
 from validation.reference.estimate import Estimate
 
 NEAR = 4  # Witnesses in the bulk, the first at its centre. Any others are in the far tails.
@@ -18,7 +18,6 @@ GROSS = 1e-3  # Far out only a gross misfit matters: a wall, a kink or another m
 
 _PASSES = 5  # From a start that is 1e20 times too wide, each pass gains about seven digits.
 _SHARP = 3e-11  # An error that no further pass is spent on.
-_MOST_NUMBERS = 2**22
 
 
 class Form(Protocol):
@@ -47,6 +46,9 @@ class Form(Protocol):
     def moments(self, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each column's mean and variance, which are infinite if they do not exist."""
 
+    def covariance(self, state: np.ndarray) -> np.ndarray:
+        """Between each pair of columns."""
+
     def cubature(self, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Points, and two sets of weights that agree wherever either is exact."""
 
@@ -68,7 +70,7 @@ class Closed:
         """The block's distribution given each row of ``x``, and its log integral."""
         states = np.repeat(self.start, len(x), axis=0)
         found = Estimate(np.full(len(x), np.nan), np.full(len(x), np.inf))
-        step = max(1, _MOST_NUMBERS // (self.form.evaluations * len(self.columns)))
+        step = max(1, MOST_NUMBERS // (self.form.evaluations * len(self.columns)))
         for first in range(0, len(x), step):
             self._refine(f, x, np.arange(first, min(first + step, len(x))), states, found)
         found.value[~(found.error < 0.3)] = np.nan

@@ -69,6 +69,15 @@ class Conjugate:
     def element_logpdf(self, state: np.ndarray, points: np.ndarray) -> np.ndarray:
         raise Unavailable("the elements of this block have no closed form")
 
+    def moments(self, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        raise NotImplementedError
+
+    def covariance(self, state: np.ndarray) -> np.ndarray:
+        variance = self.moments(state)[1]
+        if variance.shape[1] != self.groups:
+            raise Unavailable("the covariance of this block has no closed form")
+        return np.where(np.eye(self.groups, dtype=bool), variance[..., None], 0)
+
     def cubature(self, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         raise Unavailable("there is no rule to average over this block")
 
@@ -170,6 +179,13 @@ class Dirichlet(Conjugate):
         mean, variance = state / total, state * (total - state) / (total**2 * (total + 1))
         return mean.reshape(len(state), -1), variance.reshape(len(state), -1)
 
+    def covariance(self, state: np.ndarray) -> np.ndarray:
+        total = state.sum(axis=-1, keepdims=True)
+        mean = (state / total)[..., None]
+        within = (mean * np.eye(state.shape[-1]) - mean * mean.mT) / (total[..., None] + 1)
+        every = np.einsum("gh,sgij->sgihj", np.eye(self.groups), within)
+        return every.reshape(len(state), state[0].size, -1)
+
 
 class Beta(Dirichlet):
     """Each element splits its support in two shares."""
@@ -197,6 +213,8 @@ class Beta(Dirichlet):
     def moments(self, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         mean, variance = super().moments(state)
         return self._support.lower + self._width * mean[:, ::2], self._width**2 * variance[:, ::2]
+
+    covariance = Conjugate.covariance  # Its columns are one share of each group.
 
 
 class Wishart(Conjugate):

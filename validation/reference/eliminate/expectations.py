@@ -7,7 +7,9 @@ from itertools import tee
 import numpy as np
 
 from validation.errors import Unavailable
+from validation.reference.eliminate.closed import Closed
 from validation.reference.eliminate.conjugate import Conjugate
+from validation.reference.eliminate.integrand import rule_error
 from validation.reference.eliminate.mixture import Mixture, mixtures
 from validation.reference.eliminate.plans import Planner
 from validation.reference.estimate import Estimate, Moment
@@ -19,6 +21,7 @@ class Expectations:
     def __init__(self, planner: Planner, wanted: float) -> None:
         self._planner, self._model, self._wanted = planner, planner.model, wanted
         self._held: dict[tuple[bytes, bool], Iterator[Mixture]] = {}
+        self._moments: dict[tuple[str, int, bool], Moment] = {}
 
     def element_logpdf(self, x: np.ndarray, columns: np.ndarray) -> Estimate | None:
         """Each column's marginal at the flat points ``x``, if they are all in one closed block."""
@@ -30,13 +33,39 @@ class Expectations:
                 return found if np.median(found.error) < _BLUNT * self._wanted else None
         return None
 
-    def moment(self, name: str, order: int) -> Moment:
+    def probabilities(self, name: str, values: np.ndarray) -> Estimate:
+        """That each element of a derived variable has each row's value."""
+        sources = self._model.density.graphs.sources[name]
+        if not sources or not set(columns := self._model.layout.columns(sources)) <= set(
+            self._model.layout.discrete
+        ):
+            raise Unavailable(f"{name} is not a function of discrete parameters alone")
+        for mixture in self._mixtures(columns, as_values=True):
+            seen, rule = self._values(name, mixture.rule.values), mixture.rule
+            sums = np.array(
+                [rule.weights @ (seen == row) for row in values.reshape(len(values), -1)]
+            )
+            error = rule_error(sums.swapaxes(0, 1)) / sums[:, 0]
+            return Estimate(np.log(sums[:, 0]), np.nan_to_num(error) + rule.error)
+        raise Unavailable(f"the posterior of {name} has no rule to average over")
+
+    def moment(self, name: str, order: int, pairs: bool) -> Moment:
+        if (key := (name, order, pairs)) not in self._moments:
+            self._moments[key] = self._sharpest(*key)
+        return self._moments[key]
+
+    def _sharpest(self, name: str, order: int, pairs: bool) -> Moment:
         def share(moment: Moment) -> float:
             return (moment.estimate.error / np.where(moment.sd > 0, moment.sd, 1) ** order).max()
 
         found = []
-        for mixture, means, variances in self._conditional_moments(name):
-            if np.isfinite(share(each := mixture.moment(means, variances, order))):
+        for mixture, means, spreads in self._conditional_moments(name, pairs):
+            each = (
+                mixture.covariance(means, spreads)
+                if pairs
+                else mixture.moment(means, spreads, order)
+            )
+            if np.isfinite(share(each)):
                 found.append(each)
                 if share(each) < self._wanted:
                     break
@@ -44,19 +73,42 @@ class Expectations:
             raise Unavailable(f"the posterior of {name} has no rule to average over")
         return min(found, key=share)
 
-    def _conditional_moments(self, name: str) -> Iterator[tuple[Mixture, np.ndarray, np.ndarray]]:
-        """Mixtures, with each element's mean and variance at each of their nodes."""
+    def _conditional_moments(
+        self, name: str, pairs: bool
+    ) -> Iterator[tuple[Mixture, np.ndarray, np.ndarray]]:
+        """Mixtures, with each element's mean at each of their nodes, and its variance or else the
+        covariance of ``pairs``."""
         layout = self._model.layout
         sources = self._model.density.graphs.sources.get(name, [name])
         if not len(columns := layout.columns(sources)):
             return
         if len(sources) == 1 and np.prod(self._model.shapes[name]) == len(columns):
             mixture = next(self._mixtures(columns, as_values=False), None)
-            if mixture and (moments := self._in_closed_form(mixture, name, columns)):
+            moments = mixture and self._in_closed_form(mixture, name, columns)
+            if mixture and moments and not pairs:
                 yield mixture, *moments
+            elif (
+                mixture
+                and moments
+                and (between := self._between(mixture, name, columns)) is not None
+            ):
+                yield mixture, moments[0], between
         for mixture in self._mixtures(columns, as_values=True):
             values = self._values(name, mixture.rule.values)
-            yield mixture, np.where(np.isinf(values), np.nan, values), np.zeros(values.shape)
+            none = np.broadcast_to(0.0, (*values.shape, values.shape[1]) if pairs else values.shape)
+            yield mixture, np.where(np.isinf(values), np.nan, values), none
+
+    def _between(self, mixture: Mixture, name: str, columns: np.ndarray) -> np.ndarray | None:
+        block = mixture.closed
+        if (
+            isinstance(block, Closed)
+            and mixture.states is not None
+            and name in self._model.layout.parameters
+        ):
+            own = _positions(columns, block.columns)
+            with suppress(Unavailable):
+                return block.form.covariance(mixture.states)[:, own][..., own]
+        return None
 
     def _in_closed_form(
         self, mixture: Mixture, name: str, columns: np.ndarray
@@ -67,7 +119,7 @@ class Expectations:
         own, found = _positions(columns, block), None
         if name in self._model.layout.parameters:
             found = form.moments(mixture.states)
-        elif isinstance(form, Conjugate):
+        elif isinstance(mixture.closed, Closed) and isinstance(form, Conjugate):
             points = form.witnesses(mixture.closed.start)[0][0]
             x = np.tile(self._planner.probes[0], (len(points), 1))
             x[:, block], images = points, np.full(points.shape, np.nan)

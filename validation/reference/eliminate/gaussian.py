@@ -73,6 +73,9 @@ class Gaussian:
     def moments(self, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return state[:, 0], (state[:, 1:] ** 2).sum(axis=1)
 
+    def covariance(self, state: np.ndarray) -> np.ndarray:
+        return state[:, 1:].mT @ state[:, 1:]
+
     def cubature(self, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Both rules are exact for cubics. The second is turned, and reaches past any kink."""
         d, mean, root = self.size, state[:, :1], state[:, 1:]

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from validation.errors import Unavailable
+from validation.errors import TooLarge
 from validation.model.example import Model
 from validation.reference.estimate import Estimate
 
@@ -15,9 +15,12 @@ type Integrand = Callable[[np.ndarray], Estimate]  # From a batch of flat points
 
 EPSILON = float(np.finfo(float).eps)
 
+TOO_LARGE = "the integral is too large"
+COARSEST = 1e-4  # An integral with a larger error is not worth having.
+MOST_NUMBERS = 2**22  # In one batch of points, which bounds the memory.
+
 _BUDGET = 2e9  # Operations for one integral: a second or two.
 _CALL = 3e5  # What a call costs before its first point.
-_MOST_NUMBERS = 2**22  # In one batch of points, which bounds the memory.
 
 
 class Joint:
@@ -36,7 +39,7 @@ class Joint:
 
     def __call__(self, x: np.ndarray) -> Estimate:
         if not self.affords(len(x)):
-            raise Unavailable("the integral is too large")
+            raise TooLarge(TOO_LARGE)
         self.spent += len(x) * self._cost + _CALL
         value = self._model.log_joint(self._model.layout.unflatten(x))
         value = np.where(value < np.inf, value, np.nan)  # A pole has no digits.
@@ -48,7 +51,7 @@ def evaluate(f: Integrand, x: np.ndarray, columns: np.ndarray, values: np.ndarra
     shape = values.shape[:2]
     found = Estimate(np.full(shape, np.nan), np.zeros(shape))
     usable = np.flatnonzero(np.isfinite(values).all(axis=2))
-    step = max(1, _MOST_NUMBERS // x.shape[1])
+    step = max(1, MOST_NUMBERS // x.shape[1])
     for start in range(0, len(usable), step):
         chosen = usable[start : start + step]
         points = x[chosen // shape[1]]

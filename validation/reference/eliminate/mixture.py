@@ -9,6 +9,7 @@ import numpy as np
 from validation.errors import Unavailable, Undefined
 from validation.reference.eliminate.closed import Closed
 from validation.reference.eliminate.conjugate import Wishart
+from validation.reference.eliminate.enumeration import Enumeration
 from validation.reference.eliminate.gaussian import Gaussian
 from validation.reference.eliminate.independence import Separately
 from validation.reference.eliminate.integrand import Rule, Stage, rule_error, through
@@ -25,7 +26,7 @@ class Mixture:
     but the distribution in ``states``."""
 
     rule: Rule
-    closed: Closed | None = None
+    closed: Closed | Enumeration | None = None
     states: np.ndarray | None = None
 
     def moment(self, means: np.ndarray, variances: np.ndarray, order: int) -> Moment:
@@ -47,6 +48,23 @@ class Mixture:
             raise Undefined
         error = rule_error(results) + 10 * cut_off + 4 * self.rule.error * size
         return Moment(Estimate(results[0], error), sd)
+
+    def covariance(self, means: np.ndarray, covariances: np.ndarray) -> Moment:
+        """Likewise, for each pair of elements. It exists if their variances do."""
+        variances = covariances.diagonal(axis1=1, axis2=2)
+        sd = self.moment(means, variances, 2).sd
+        sd, centred = np.where(sd > 0, sd, 1), means - self.rule.weights[0] @ means
+        offsets = self.rule.weights @ centred
+        results = (
+            np.tensordot(self.rule.weights, covariances, 1) - offsets[:, None] * offsets[..., None]
+        )
+        results += (self.rule.weights[..., None] * centred).mT @ centred
+        cut_off = np.sqrt(self._at_edge(variances + centred**2))
+        error = rule_error(results) + 10 * np.outer(cut_off, cut_off)
+        error += 4 * self.rule.error * np.outer(sd, sd)
+        return Moment(
+            Estimate(results[0].ravel(), error.ravel()), np.sqrt(np.outer(sd, sd)).ravel()
+        )
 
     def element_logpdf(self, points: np.ndarray) -> Estimate:
         """Of each column of the closed block."""
@@ -79,9 +97,16 @@ def mixtures(planner: Planner, columns: np.ndarray, as_values: bool) -> Iterator
         stages[-1:] = [s for part in parts if any(used for _, used in part) for s, _ in part]
     first = next(i for i, stage in enumerate(stages) if np.isin(columns, stage.columns).any())
     inner, own, outer = stages[:first], stages[first], stages[first + 1 :]
+    if outer and isinstance(outer[-1], Enumeration) and isinstance(own, Closed):
+        # Given the labels, a mixture's blocks are often independent, so any can go last.
+        beside = [stage for stage in outer if isinstance(stage, Closed)]
+        planner.joint.renew()
+        mass = own.integrate(through([*inner, *beside], planner.joint), planner.probes)
+        if (np.isfinite(mass.value) & (mass.error < _LOST)).all():
+            inner, outer = [*inner, *beside], [stage for stage in outer if stage not in beside]
     if not as_values:
         with suppress(Unavailable):
-            if isinstance(own, Closed):
+            if isinstance(own, Closed | Enumeration):
                 rule = _expanded(planner, [*inner, own], _with_rules(planner, [*inner, own], outer))
                 states, mass = own.fit(through(inner, planner.joint), rule.values)
                 kept = np.isfinite(mass.value)

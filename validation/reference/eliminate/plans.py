@@ -9,20 +9,33 @@ from math import prod
 
 import numpy as np
 
-from validation.errors import Unavailable
+from validation.errors import TooLarge, Unavailable
 from validation.model.example import Model
 from validation.model.parameters import Parameter
 from validation.reference.eliminate.closed import Closed
+from validation.reference.eliminate.enumeration import Enumeration
 from validation.reference.eliminate.grid import Grid
 from validation.reference.eliminate.independence import Separately, independent_parts
-from validation.reference.eliminate.integrand import Integrand, Joint, Stage, through
+from validation.reference.eliminate.integrand import (
+    COARSEST,
+    TOO_LARGE,
+    Integrand,
+    Joint,
+    Stage,
+    through,
+)
+from validation.reference.eliminate.listing import enumeration
 from validation.reference.eliminate.panels import Panels
 from validation.reference.eliminate.recognition import Recogniser
 from validation.reference.estimate import Estimate
 
 MOST_SCALARS = 3  # By quadrature, together. Each more takes about forty times the work.
 
-_COARSEST = 1e-4
+_LARGEST = 2e7  # Operations to move each column once. Choosing a plan does that hundreds of times.
+_SUM_SHARE = (
+    0.2  # Of the budget. Smaller examples say the same, and the next size costs K times more.
+)
+_FEW_TERMS = 32  # In a sum that is worth a quadrature for each.
 _STARTS = 32, 6  # In a search for modes: on the model itself, and where each value is an integral.
 
 
@@ -44,7 +57,7 @@ class Planner:
         self.model, self.joint = model, Joint(model)
         self.probes = model.layout.flatten(model.probes)
         self._wanted, self._shift, self._sibling = wanted, shift, sibling
-        self._plans: dict[bytes, Plan | str] = {}
+        self._plans: dict[bytes, Plan | Unavailable] = {}
 
     def plan(self, columns: np.ndarray) -> Plan:
         if (key := np.sort(columns).tobytes()) not in self._plans:
@@ -52,25 +65,22 @@ class Planner:
             try:
                 self._plans[key] = self._best(self.joint, [], self._candidates(columns))
             except Unavailable as reason:
-                self._plans[key] = str(reason)
-        if isinstance(found := self._plans[key], str):
-            raise Unavailable(found)
+                self._plans[key] = type(reason)(*reason.args)  # Without its traceback's frames.
+        if isinstance(found := self._plans[key], Unavailable):
+            raise type(found)(*found.args)
         return found
 
     def by_quadrature(self, inner: Sequence[Stage], columns: np.ndarray) -> Sequence[Stage]:
         """Stages for the columns that use no closed form, outside the ``inner`` ones."""
         self.joint.renew()
-        return self._best(
-            through(inner, self.joint), inner, self._quadratures(inner, columns)
-        ).stages
+        return self._best(through(inner, self.joint), inner, self._by_nodes(inner, columns)).stages
 
     def parts(self, f: Integrand, columns: np.ndarray) -> list[np.ndarray]:
-        """The columns, in groups that are independent given the others."""
-        atoms = [
-            atom
-            for block in self._blocks(columns)
-            for atom in (block.columns[:, None] if block.kind == "elements" else [block.columns])
-        ]
+        """The columns, in groups that are independent given the others. With discrete parameters
+        there is one group, since what interacts may change with their values."""
+        if len(self.model.layout.discrete):
+            return [columns]
+        atoms = [atom for block in self._blocks(columns) for atom in block.atoms]
         ends = [(probe, probe) for probe in self.probes[1:3]]
         for reach in (4, 100):
             both = self._moved(reach), self._moved(-reach)
@@ -106,8 +116,9 @@ class Planner:
             inside = np.intersect1d(parameter.columns, columns)
             if len(inside) == len(parameter.columns) > 0:
                 blocks.append(parameter)
-            elif len(inside) and parameter.kind == "elements":
-                blocks.append(replace(parameter, shape=inside.shape, columns=inside))
+            elif len(inside) and np.ptp(np.isin(parameter.atoms, inside) * 1, axis=1).max() == 0:
+                shape = (len(inside) // parameter.atoms.shape[1], *parameter.atom_shape)
+                blocks.append(replace(parameter, shape=shape, columns=inside))
             elif len(inside):
                 raise Unavailable(f"the elements of {parameter.name} cannot be taken one by one")
         return blocks
@@ -115,23 +126,23 @@ class Planner:
     def _best(
         self, f: Integrand, inner: Sequence[Stage], candidates: Iterator[Sequence[Stage]]
     ) -> Plan:
-        found, reason = [], f"no closed form leaves as few as {MOST_SCALARS} scalars"
+        found, reason = [], Unavailable(f"no closed form leaves as few as {MOST_SCALARS} scalars")
         try:
             for stages in candidates:
                 if not self.joint.affords(prod(stage.evaluations for stage in (*inner, *stages))):
-                    reason = "the integral is too large"
+                    reason = TooLarge(TOO_LARGE)
                     continue
-                reason = "the integral did not converge"
+                reason = Unavailable("the integral did not converge")
                 plan = Plan(stages, through(stages, f)(self.probes[:1]))
                 size = abs(plan.at_probe.value[0])
-                if size < np.inf and plan.at_probe.error[0] < _COARSEST:
+                if size < np.inf and plan.at_probe.error[0] < COARSEST:
                     found.append(plan)
                     if plan.at_probe.error[0] < self._wanted * max(1, 1e-5 * size):
                         break
         except Unavailable as error:
-            reason = str(error)
+            reason = error
         if not found:
-            raise Unavailable(reason)
+            raise reason
         return min(found, key=lambda plan: plan.at_probe.error[0])
 
     def _candidates(self, columns: np.ndarray) -> Iterator[Sequence[Stage]]:
@@ -141,16 +152,28 @@ class Planner:
         if not len(columns):
             yield []
             return
+        discrete = np.intersect1d(columns, self.model.layout.discrete)
+        if len(columns) * self.model.density.cost > _LARGEST:
+            raise TooLarge("there are too many parameters to integrate over")
         known = self._sibling and self._sibling._plans.get(columns.tobytes())
         if isinstance(known, Plan) and all(isinstance(stage, Closed) for stage in known.stages):
             yield known.stages
-        seen = set()
+        seen, too_large = set(), None
         normal, conjugate = Recogniser.gaussians, Recogniser.conjugates
-        for order in ((normal, conjugate), (conjugate, normal), ()):
-            closed, rest = self._closed_stages(columns, order)
+        # A conjugate block may be all that ties a sum's parts together.
+        orders = (normal, conjugate), (normal,) if len(discrete) else (conjugate, normal), ()
+        for order in orders:
+            closed, rest = self.closed_stages(np.setdiff1d(columns, discrete), order)
             if (signature := tuple(stage.columns.tobytes() for stage in closed)) in seen:
                 continue
             seen.add(signature)
+            if len(discrete):
+                try:
+                    nodes = self._by_nodes(closed, np.union1d(rest, discrete))
+                    yield from ([*closed, *stages] for stages in nodes)
+                except TooLarge as reason:
+                    too_large = reason
+                continue
             if not len(rest):
                 yield closed
                 continue
@@ -164,10 +187,18 @@ class Planner:
                         self._best(f, closed, self._quadratures(closed, part)) for part in parts
                     ]
                     yield [*closed, Separately([plan.stages for plan in each])]
+        if too_large:
+            raise too_large
 
-    def _closed_stages(
-        self, columns: np.ndarray, order: Sequence[Callable[..., Iterator[tuple]]]
+    def closed_stages(
+        self,
+        columns: np.ndarray,
+        order: Sequence[Callable[..., Iterator[tuple]]] = (
+            Recogniser.gaussians,
+            Recogniser.conjugates,
+        ),
     ) -> tuple[list[Stage], np.ndarray]:
+        """Stages for whatever has a closed form, and the columns that they leave."""
         stages: list[Stage] = []
         peaks, support = list(self.model.landmarks.peaks), self.model.layout.support
         while len(columns):
@@ -183,6 +214,34 @@ class Planner:
             columns = np.setdiff1d(columns, stage.columns)
         return stages, columns
 
+    def _by_nodes(self, inner: Sequence[Stage], columns: np.ndarray) -> Iterator[Sequence[Stage]]:
+        """Sums and quadratures. A short sum goes outside, where each of its terms usually has one
+        mode. A long one goes inside, where its parts may not interact."""
+        layout = self.model.layout
+        discrete, rest = (
+            np.intersect1d(columns, layout.discrete),
+            np.setdiff1d(columns, layout.discrete),
+        )
+        if not len(discrete):
+            yield from self._quadratures(inner, rest)
+            return
+        if len(rest) > MOST_SCALARS or not set(rest.tolist()) <= set(self._scalars):
+            return
+        cost = prod(stage.evaluations for stage in inner) / _SUM_SHARE
+        stage = enumeration(
+            through(inner, self.joint),
+            self.probes,
+            discrete,
+            layout.support[discrete],
+            lambda count: self.joint.affords(cost * count),
+        )
+        if not len(rest):
+            yield [stage]
+            return
+        if (whole := stage.listed.split()).count <= _FEW_TERMS:
+            yield from ([*each, Enumeration(whole)] for each in self._quadratures(inner, rest))
+        yield from ([stage, *each] for each in self._quadratures([*inner, stage], rest))
+
     def _quadratures(
         self, inner: Sequence[Stage], columns: np.ndarray
     ) -> Iterator[Sequence[Stage]]:
@@ -195,7 +254,7 @@ class Planner:
         cost = prod(stage.evaluations for stage in inner)
         # The landmarks have scanned a lone scalar already.
         if (inner or len(columns) > 1) and self.joint.affords(cost * grid.evaluations):
-            starts = self._starts(columns, _STARTS[bool(inner)])
+            starts = self._starts(columns, _STARTS[any(isinstance(s, Closed) for s in inner)])
             if len(modes := grid.modes(through(inner, self.joint), self.probes[0], starts)) > 1:
                 peaks = [np.append(*pair) for pair in zip(peaks, modes.T, strict=True)]
         if not any(map(len, peaks)):

@@ -10,7 +10,7 @@ from validation.model.parameters import Parameter, Support
 from validation.reference.eliminate.closed import GROSS, Closed, Form
 from validation.reference.eliminate.conjugate import Beta, Dirichlet, Gamma, Wishart
 from validation.reference.eliminate.gaussian import Gaussian
-from validation.reference.eliminate.integrand import Integrand, evaluate
+from validation.reference.eliminate.integrand import COARSEST, Integrand, evaluate
 from validation.reference.estimate import Estimate
 
 _LARGEST_GAUSSIAN = 400  # Its design has 80,000 points.
@@ -18,7 +18,6 @@ _ALONG = np.linspace(0, 1, 5)
 _FACTORS = 2.0 ** np.arange(-2, 3)
 _POWERS = (-1, 1, -2, 2)
 _LOOSE = 1e-5  # A guess needs no more. The fit's own error is what gets reported.
-_COARSEST = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +67,7 @@ class Recogniser:
     def confirmed(self, form: Form, columns: np.ndarray) -> Closed | None:
         stage, base = Closed(form, columns, form.start(self.probes[:, columns])), self.probes[:1]
         state, mass = stage.fit(self.f, base)
-        if not np.isfinite(mass.value[0]) or mass.error[0] > _COARSEST:
+        if not np.isfinite(mass.value[0]) or mass.error[0] > COARSEST:
             return None
         # Mass above the form, however far out, is a sign of another mode. Less is only a wall.
         remote = np.unique(self.remote[:, columns], axis=0)[None]

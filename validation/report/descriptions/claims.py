@@ -30,8 +30,12 @@ def resolutions(claims: Sequence[ClaimResult]) -> Iterator[Block]:
 
 def remarks(claims: Sequence[ClaimResult]) -> Iterator[Block]:
     """What else there is to say of the claims that have not failed."""
+    notes = [note for claim in claims for note in claim.notes]
+    shared = [note for note in dict.fromkeys(notes) if notes.count(note) == len(claims)]
+    yield from (Line(note[0].upper() + note[1:]) for note in shared)
     for claim in (claim for claim in claims if claim.verdict != "fail"):
         name = claim.name
+        yield from (Line(f"{name}: {note}") for note in claim.notes if note not in shared)
         if claim.verdict == "inconclusive":
             yield Line(f"{name} is inconclusive: {claim.message}")
         elif claim.message:

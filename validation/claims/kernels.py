@@ -1,0 +1,45 @@
+"""`log_kernels`: the log of each full conditional, up to a term that is free of its parameter."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from validation.claims import formulas
+from validation.claims.answer import Answer, numbers
+from validation.claims.base import BASES, PerParameterAtPoints
+from validation.claims.comparison import Comparison, show_given
+from validation.errors import Unavailable
+from validation.model.density import Points, take, varied
+from validation.reference.base import Reference
+
+
+class LogKernels(PerParameterAtPoints):
+    name = "log_kernels"
+    other_names = ("log_conditionals",)
+
+    def compare(
+        self, part: str, answer: Answer, reference: Reference, rng: np.random.Generator
+    ) -> Iterator[Comparison]:
+        model = reference.model
+        if not reference.is_exact:
+            raise Unavailable("a sample holds no parameter fixed")
+        term, source = self.conditional(part, model), model.arguments[part]
+        tried, remote = formulas.points_to_try(model, [source])
+        for index in range(BASES):
+            if part in self.result(answer, model.probes, index):
+                points = varied(take(model.probes, [index]), {source: tried[source]})
+                every = model.with_derived(points)
+                asked = {name: every[name] for name in (part, *term.given)}
+                yield formulas.beside_density(
+                    partial(self._at, part, answer, points),
+                    {part: every[part]},
+                    reference.log_density(term._replace(up_to_constant=True), asked)[:, 0],
+                    remote,
+                    proportional=True,
+                    where=show_given({name: points[name] for name in term.given}),
+                )
+
+    def _at(self, part: str, answer: Answer, points: Points, index: int) -> float:
+        found = self.result(answer, points, index).get(part, np.nan)
+        return numbers(found, f"the log kernel of {part}").item()

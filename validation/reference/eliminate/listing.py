@@ -1,0 +1,96 @@
+"""Choose what a sum runs over: each discrete column's range, and the parts that do not interact."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from validation.errors import TooLarge
+from validation.model.configurations import Configurations
+from validation.model.parameters import Support
+from validation.model.probes import NEGLIGIBLE
+from validation.reference.eliminate.enumeration import MOST_CONFIGURATIONS, WITNESSES, Enumeration
+from validation.reference.eliminate.independence import MOST_ATOMS, independent_parts
+from validation.reference.eliminate.integrand import Integrand, evaluate
+
+_SHORT = 512  # A range of no more values is listed whole, since valleys in it may be very deep.
+_MARGIN = 12  # Values on each side of those that are known to have mass.
+_LADDER = np.outer([1, -1], np.unique(np.geomspace(1, 1e5, 70).round())).ravel()
+_FEW = 64  # Configurations, which are quicker to list than to split.
+_MANY_WITNESSES = 160  # An interaction that shows in one configuration of ten escapes 5e-8 times.
+_MOST_WIDENINGS = 12
+_SAME = 1e-6  # Nats. Any smaller misfit is counted in the sum's error.
+_TOO_MANY = "the discrete parameters have too many values to sum over"
+
+
+def enumeration(
+    f: Integrand,
+    probes: np.ndarray,
+    columns: np.ndarray,
+    support: Support,
+    affords: Callable[[float], bool],
+) -> Enumeration:
+    """``affords`` says whether so many values of ``f`` may be taken."""
+    low, high = _ranges(f, probes, columns, support, affords)
+    whole = Configurations(columns, [np.arange(len(columns))], low, high, support)
+    for listed in _splits(f, probes, whole, affords):
+        stage = Enumeration(listed)
+        if _fits(listed, affords) and _holds(stage, f, probes):
+            return stage.covering(f, probes[:1], _MOST_WIDENINGS)[0] if listed.edge.any() else stage
+    raise TooLarge(_TOO_MANY)
+
+
+def _fits(listed: Configurations, affords: Callable[[float], bool]) -> bool:
+    small = listed.count <= MOST_CONFIGURATIONS and listed.count * len(listed.columns) < 2**24
+    return small and affords(listed.count)
+
+
+def _ranges(
+    f: Integrand,
+    probes: np.ndarray,
+    columns: np.ndarray,
+    support: Support,
+    affords: Callable[[float], bool],
+) -> tuple[np.ndarray, np.ndarray]:
+    """A long range starts from the probes, and from whatever a scan at all scales finds."""
+    low, high = support.lower.copy(), support.upper.copy()
+    long = np.flatnonzero(~(high - low < _SHORT))
+    if len(long) and not affords(len(long) * len(_LADDER)):
+        raise TooLarge(_TOO_MANY)
+    for place in long:
+        known = probes[:, columns[place]]
+        values = np.append(known, known[0] + _LADDER).clip(low[place], high[place])
+        heights = evaluate(f, probes[:1], columns[[place]], values[None, :, None]).value[0]
+        values = np.append(known, values[heights > np.nanmax(heights) - NEGLIGIBLE])
+        low[place] = max(low[place], values.min() - _MARGIN)
+        high[place] = min(high[place], values.max() + _MARGIN)
+    return low, high
+
+
+def _splits(
+    f: Integrand, probes: np.ndarray, whole: Configurations, affords: Callable[[float], bool]
+) -> Iterator[Configurations]:
+    """Each column alone; then the groups that pairs of columns show; then all together."""
+    columns = whole.columns
+    if len(columns) > 1 and whole.count > _FEW:
+        if affords(2 * _MANY_WITNESSES):
+            yield whole.split(list(np.arange(len(columns))[:, None]))
+        worthwhile = whole.count > 4 * len(columns) ** 2 + 2 * _MANY_WITNESSES
+        if worthwhile and len(columns) <= MOST_ATOMS and affords(20 * len(columns) ** 2):
+            ends = np.tile(probes[0], (2, 1))
+            shifted = probes[0, columns] - whole.low + np.array([[1], [-1]])
+            ends[:, columns] = whole.low + shifted % whole.widths
+            pairs = [(one, other) for one in ends for other in ends]
+            parts = independent_parts(f, probes[0], pairs, list(columns[:, None]))
+            if 1 < len(parts) < len(columns):
+                yield whole.split([np.flatnonzero(np.isin(columns, part)) for part in parts])
+    yield whole
+
+
+def _holds(stage: Enumeration, f: Integrand, probes: np.ndarray) -> bool:
+    """A few witnesses first, which is enough to reject most guesses."""
+
+    def agree(x: np.ndarray, witnesses: int) -> bool:
+        return bool((stage.sums(f, x, witnesses).misfit < _SAME).all())
+
+    split = len(stage.listed.parts) > 1
+    return not split or (agree(probes[:1], WITNESSES) and agree(probes[:2], _MANY_WITNESSES))
