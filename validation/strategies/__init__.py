@@ -8,11 +8,14 @@ from validation.strategies.blocks import (
     datasets,
     degrees_of_freedom,
     designs,
+    labels,
     matrices,
     positive_definite,
     positives,
+    probabilities,
     reals,
     sizes,
+    transition_matrices,
     vectors,
 )
 
@@ -21,10 +24,13 @@ __all__ = [
     "datasets",
     "degrees_of_freedom",
     "designs",
+    "labels",
     "matrices",
     "positive_definite",
     "positives",
+    "probabilities",
     "reals",
     "sizes",
+    "transition_matrices",
     "vectors",
 ]
