@@ -13,7 +13,9 @@ from validation.errors import InputError
 if TYPE_CHECKING:
     from validation.catalogue import Family
 
-_STARTING_FILE = '''"""A derivation. Check it with `crosscheck verify`.
+_OWN_MODEL = "own_model"
+
+_FAMILY_FILE = '''"""A derivation. Check it with `crosscheck verify`.
 
 {definition}
 
@@ -42,6 +44,46 @@ def predictive({new}{inputs}):
     raise NotImplementedError("write the predictive, or delete this function")
 '''
 
+_OWN_MODEL_FILE = '''"""A derivation about your own model. Check it with `crosscheck verify`.
+
+Replace the model and its inputs with yours. Fill in the claims that you want to make, and delete
+the others. A claim asks by name for the values that it needs, and may also ask for n.
+"""
+
+import numpy as np
+import pymc as pm
+from scipy import stats
+
+from validation.strategies import datasets, positives, reals
+
+# Each column of one row, with the observation first, and then the fixed values.
+inputs = datasets({"y": reals()}, rows=(1, 40), m=reals(), v=positives(), sigma2=positives())
+
+# Parameters to integrate out. They are then not arguments of the claims.
+collapsed = []
+
+
+def model(y, m, v, sigma2):
+    """The arguments are symbolic: write y.shape[0], not len(y). Parameters may be discrete."""
+    mu = pm.Normal("mu", m, v**0.5)
+    pm.Normal("y", mu, sigma2**0.5, observed=y)
+
+
+def conditionals(mu, y, m, v, sigma2):
+    """Return any of the parameters' distributions given all the others, as {"mu": ...}."""
+    raise NotImplementedError("write the conditionals, or delete this function")
+
+
+def posterior(y, m, v, sigma2):
+    """Return SciPy distributions for any of the parameters, as {"mu": ...}."""
+    raise NotImplementedError("write the posterior, or delete this function")
+
+
+def log_evidence(y, m, v, sigma2):
+    """Return the log probability of the data, with every constant kept."""
+    raise NotImplementedError("write the log evidence, or delete this function")
+'''
+
 
 def families() -> None:
     """List the built-in models, with their argument names."""
@@ -60,14 +102,17 @@ def families() -> None:
 
 
 def new(
-    family: Annotated[str, typer.Argument(help="One of those that `crosscheck families` lists.")],
+    family: Annotated[
+        str,
+        typer.Argument(
+            help=f"One of those that `crosscheck families` lists, or `{_OWN_MODEL}` for PyMC code."
+        ),
+    ],
     file: Annotated[Path | None, typer.Argument(help="[default: FAMILY.py]")] = None,
 ) -> None:
     """Write a starting file for a derivation. It never overwrites one."""
     with working():
-        from validation.derivation.loader import find_family
-
-        text, path = _starting_file(find_family(family)), file or Path(f"{family}.py")
+        text, path = _starting_file(family), file or Path(f"{family}.py")
         try:
             with path.open("x", encoding="utf-8") as stream:
                 stream.write(text)
@@ -78,9 +123,20 @@ def new(
     print(f"Wrote {path}. Fill it in, then check it with `crosscheck verify`.")
 
 
-def _starting_file(family: "Family") -> str:
+def _starting_file(name: str) -> str:
+    if name == _OWN_MODEL:
+        return _OWN_MODEL_FILE
+    from validation.derivation.loader import find_family
+
+    try:
+        return _family_file(find_family(name))
+    except InputError as error:
+        raise InputError(f"{error}. `crosscheck new {_OWN_MODEL}` is for any other model") from None
+
+
+def _family_file(family: "Family") -> str:
     sizes = {"n": True, "k": "X" in family.data, "d": "Y" in family.data}
-    return _STARTING_FILE.format(
+    return _FAMILY_FILE.format(
         name=family.name,
         definition=indent(family.definition, "    "),
         sizes=", ".join(size for size, present in sizes.items() if present),

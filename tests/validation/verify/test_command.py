@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -175,6 +176,31 @@ def test_new_writes_a_file_that_fails_until_it_is_filled_in_and_never_overwrites
     path.write_text("my work")
     assert run(CROSSCHECK, "new", "linear_regression").returncode == 2
     assert path.read_text() == "my work"
+
+
+def test_new_starts_an_own_model_that_passes_once_it_is_filled_in():
+    assert run(CROSSCHECK, "new", "own_model").returncode == 0
+    path, options = Path("own_model.py"), ("--sampled", 0, "--examples", 20)
+    claims = verify(path, *options)[1]["derivations"][0]["claims"]
+    assert [claim["reason"] for claim in claims] == ["raised"] * 3
+    mu = "{'mu': stats.norm((m * sigma2 + v * y.sum()) / total, np.sqrt(v * sigma2 / total))}"
+    answers = {
+        "conditionals": f"total = sigma2 + len(y) * v; return {mu}",
+        "posterior": "return conditionals(None, y, m, v, sigma2)",
+        "log evidence": "return stats.multivariate_normal(cov=v + sigma2 * np.eye(len(y)))"
+        ".logpdf(y - m)",
+    }
+    blank = r'raise NotImplementedError\("write the ([\w ]+),.*'
+    path.write_text(re.sub(blank, lambda match: answers[match[1]], path.read_text()))
+    claims = verify(path, *options)[1]["derivations"][0]["claims"]
+    assert [claim["verdict"] for claim in claims] == ["pass"] * 3
+
+
+def test_new_points_to_own_models_when_there_is_no_such_family():
+    done = run(CROSSCHECK, "new", "mixture")
+    assert done.returncode == 2
+    assert "crosscheck new own_model" in " ".join(done.stderr.split())
+    assert not Path("mixture.py").exists()
 
 
 def test_families_lists_argument_names():
