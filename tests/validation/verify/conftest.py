@@ -54,6 +54,23 @@ def root():
 
 
 @pytest.fixture
+def faulty(root):
+    """The source of a wrong derivation, from its entry in a faults.toml."""
+
+    def edit(fault):
+        name = f"{fault['base']}.py"
+        (path,) = [
+            *Path(__file__).parent.glob(f"derivations/*/{name}"),
+            *root.glob(f"examples/{name}"),
+        ]
+        source = path.read_text()
+        assert source.count(fault["old"]) == 1
+        return source.replace(fault["old"], fault["new"])
+
+    return edit
+
+
+@pytest.fixture
 def write(tmp_path):
     """Save a derivation. `on` starts it with a family ("mean") or an own model ("counts")."""
 

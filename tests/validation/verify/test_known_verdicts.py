@@ -35,11 +35,9 @@ def test_right_derivation_passes(path):
 
 
 @pytest.mark.parametrize("name", FAULTS)
-def test_fault_fails_on_its_claim(name, check):
+def test_fault_fails_on_its_claim(name, check, faulty):
     fault = FAULTS[name]
-    source = (FOLDER / "right" / f"{fault['base']}.py").read_text()
-    assert source.count(fault["old"]) == 1
-    (claim,) = check(source.replace(fault["old"], fault["new"]), claims=fault["claim"]).claims
+    (claim,) = check(faulty(fault), claims=fault["claim"]).claims
     assert claim.verdict == "fail"
     assert claim.hint == HINTS.get(name, claim.hint)
 

@@ -1,5 +1,6 @@
 """Own models at the edges of the method. Each file states its verdict on its first line."""
 
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 import validation
 
 FOLDER = Path(__file__).parent / "derivations"
+FAULTS = tomllib.loads((FOLDER / "traps/faults.toml").read_text())
 HARD_EVIDENCES = ["kalman", "gaussian_process", "mixed_model", "g_prior"]
 
 
@@ -22,6 +24,14 @@ def test_the_exact_route_alone_gets_the_verdict(path):
     for verdict, *names in map(str.split, expected.split(";")):
         assert {name: verdicts.get(name) for name in names} == dict.fromkeys(names, verdict)
     assert all("whole number" not in (claim.hint or "") for claim in found.claims)
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_the_exact_route_alone_fails_a_fault_and_no_other_claim(name, check, faulty):
+    claims = check(faulty(FAULTS[name]), sampled=0).claims
+    others = {claim.name: claim.verdict for claim in claims if claim.verdict != "pass"}
+    assert others == {FAULTS[name]["claim"]: "fail"}
+    assert all("whole number" not in (claim.hint or "") for claim in claims)
 
 
 @pytest.mark.parametrize("name", ["missed_mode_fails_right_evidence", "eight_schools_gibbs"])
@@ -48,7 +58,7 @@ log_evidence = functools.wraps(_right)(lambda **values: _right(**values) + {erro
         assert claim.routes["exact"].resolution < 1e-7
 
 
-def test_a_failure_names_the_part_that_is_wrong():
-    result = validation.verify(FOLDER / "traps/horseshoe_slip.py", seed=0, sampled=0)
-    row = result.derivations[0].claims[0].counterexample.rows[0]
+def test_a_failure_names_the_part_that_is_wrong(check, faulty):
+    found = check(faulty(FAULTS["global_scale_forgets_its_prior"]), sampled=0)
+    row = found.claims[0].counterexample.rows[0]
     assert row.quantity.startswith("log density at tau2 = ")
