@@ -31,6 +31,10 @@ class TooLarge(Unavailable):
     """A route could settle a smaller example. The message says what there is too much of."""
 
 
+class NotConverged(Unavailable):
+    """An integral that was within reach has no value. It may be infinite."""
+
+
 class SeveralModes(Unavailable):
     """The chains disagree, as they do when some have found a mode that the others missed."""
 

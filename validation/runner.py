@@ -28,7 +28,7 @@ from validation.results import (
 from validation.search.examples import Example, generate, least_symmetric_first
 from validation.search.memory import Memory
 from validation.search.options import USUALLY_SAMPLED, Options
-from validation.search.preflight import preflight
+from validation.search.preflight import preflight, with_proper_posteriors
 from validation.search.sampled_trial import SampledTrial
 from validation.search.stress import stress_examples
 from validation.search.trial import Outcome, StressTrial, Trial
@@ -38,6 +38,7 @@ type Progress = Callable[[str], None]
 type Spread = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator[Any]]
 
 _ENOUGH = 10  # Examples that must settle each part of a claim, in a run of 20 or more.
+_ALL_TOO_LARGE = 25  # If the exact route can take none of so many, sampling has only those.
 _PATIENCE = 3  # Sampling of settled examples stops once untrusted draws lead by so many.
 
 
@@ -100,6 +101,7 @@ class _Run:
     exhibit: Exhibit | None = None
     sampled: int = 0
     doubts: list[str] = field(default_factory=list)  # One for each example with untrusted draws.
+    degenerate: int = 0  # Examples that were left out, since their posterior is improper.
     untried: str | None = None  # Why the sampler could not take some example at all.
 
     def finish(self) -> DerivationResult:
@@ -111,6 +113,11 @@ class _Run:
         self.idle = set(derivation.usage.functions)
         if self.examples:
             preflight(derivation, list(self.tallies), self.examples)
+            drawn, self.examples = (
+                len(self.examples),
+                with_proper_posteriors(derivation, self.examples),
+            )
+            self.degenerate = drawn - len(self.examples)
             if "exact" in options.routes:
                 self._exact()
             if options.samples:
@@ -164,6 +171,10 @@ class _Run:
                 self.tallies[name].add(index, outcome.findings[name])
             self._note_failures(Trial, index)
             self._report(f"exact route ({index + 1} of {len(self.examples)})")
+            sizes = (len(self.tallies[name].too_large) for name in self._standing)
+            if index + 1 == _ALL_TOO_LARGE and all(size == _ALL_TOO_LARGE for size in sizes):
+                del self.examples[_ALL_TOO_LARGE:]
+                break
 
     def _sample(self) -> None:
         places = {id(example): index for index, example in enumerate(self.examples)}
@@ -190,8 +201,9 @@ class _Run:
         )
         if self._standing:
             self._report("compiling the model and sampling")
+        spent = 0.0
         for index, outcome in zip(order, self._outcomes(trials), strict=False):
-            if not outcome.tried:
+            if not outcome.burden:
                 self.untried = outcome.doubt
                 for name in self._standing:
                     self.tallies[name].add(index, outcome.findings[name])
@@ -203,9 +215,20 @@ class _Run:
             self.sampled += not outcome.doubt
             self.doubts += filter(None, [outcome.doubt])
             self._report(f"MCMC and bridge ({self.sampled} of {min(wanted, len(order))})")
-            hopeless = index not in left and len(self.doubts) >= _PATIENCE + self.sampled
-            if self.sampled == wanted or hopeless or self.sampled + len(self.doubts) == 2 * wanted:
+            spent += outcome.burden
+            if self._has_sampled_enough(wanted, spent, is_open=index in left):
                 break
+
+    def _has_sampled_enough(self, wanted: int, spent: float, is_open: bool) -> bool:
+        """Where the draws are only a second look, fewer of a slow model's will do."""
+        trusted, untrusted = self.sampled, len(self.doubts)
+        if trusted == wanted or trusted + untrusted == 2 * wanted:
+            return True
+        if untrusted >= (self.needed if is_open else _PATIENCE) + trusted:
+            return True
+        decided = not any(self.tallies[name].shortfall(self.needed) for name in self._standing)
+        usual = self.options.sampled is None and not is_open
+        return usual and decided and spent >= wanted + untrusted
 
     def _stress(self) -> None:
         """Each claim here has passed on ordinary inputs. A gap that is steady under rounding is
@@ -244,6 +267,8 @@ class _Run:
         )
 
     def _notes(self, tally: Tally) -> Iterator[str]:
+        if self.degenerate:
+            yield f"{self.degenerate} examples were left out: a tie makes their posterior improper"
         if large := tally.too_large:
             yield f"{len(large)} examples were too large to settle: {tally.commonest_doubt(large)}"
         if not self.sampled and (why := next(iter(self.doubts), self.untried)):

@@ -8,12 +8,10 @@ import numpy as np
 from validation.claims.answer import Answer, numbers
 from validation.claims.comparison import Comparison, Examination
 from validation.errors import Broken, InputError, Unavailable, Undefined
-from validation.model.density import Points, take
+from validation.model.density import Points, count, take
 from validation.model.example import Model
 from validation.reference.base import Reference, Term
 from validation.results import Curve, Marginal, Row
-
-BASES = 2  # The probes at which the other parameters are held.
 
 
 class Claim:
@@ -91,8 +89,8 @@ class PerParameterAtPoints(Claim):
         return list(model.arguments)
 
     def parts(self, answer: Answer, reference: Reference) -> Iterable[str]:
-        probes = reference.model.probes
-        return {key: None for index in range(BASES) for key in self.result(answer, probes, index)}
+        bases = reference.model.bases
+        return {key: None for i in range(count(bases)) for key in self.result(answer, bases, i)}
 
     def result(self, answer: Answer, points: Points, index: int) -> Mapping[str, Any]:
         return answer.keyed(answer.at(points, index), answer.model.arguments)

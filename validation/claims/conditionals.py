@@ -6,11 +6,11 @@ import numpy as np
 
 from validation.claims import densities, probabilities, slices
 from validation.claims.answer import Answer
-from validation.claims.base import BASES, PerParameterAtPoints
+from validation.claims.base import PerParameterAtPoints
 from validation.claims.comparison import Comparison
 from validation.distributions import Distribution
 from validation.errors import Unavailable
-from validation.model.density import Points, take
+from validation.model.density import Points, count, take
 from validation.reference.base import Reference, Term
 from validation.results import Curve
 
@@ -29,10 +29,10 @@ class SiteConditionals(PerParameterAtPoints):
         if not reference.is_exact:
             raise Unavailable("a sample holds no parameter fixed")
         term = self.conditional(part, model)
-        for index in range(BASES):
-            if part in (result := self.result(answer, model.probes, index)):
+        for index in range(count(model.bases)):
+            if part in (result := self.result(answer, model.bases, index)):
                 claimed = answer.distribution(result[part], part, model.shapes[part])
-                point = model.with_derived(take(model.probes, [index]))
+                point = model.with_derived(take(model.bases, [index]))
                 yield from densities.symmetries(claimed)
                 yield from self._at(claimed, term, point, reference, rng)
 

@@ -6,14 +6,14 @@ import numpy as np
 
 from validation.claims.comparison import Comparison, show_point
 from validation.claims.densities import log_densities
-from validation.model.density import Points, count
+from validation.model.density import Points, count, joined
 from validation.model.example import Model
 from validation.model.probes import NEGLIGIBLE
 from validation.reference.estimate import Estimate
 
 UNDERFLOW = -500.0  # A right formula may give a log density below this as -inf.
 
-_MOST_REMOTE = 6, 10  # For a continuous parameter, and for a discrete one.
+_MOST_REMOTE = 6, 12  # For a continuous parameter, and for a discrete one.
 
 
 def points_to_try(model: Model, moved: Sequence[str]) -> tuple[Points, np.ndarray]:
@@ -24,8 +24,7 @@ def points_to_try(model: Model, moved: Sequence[str]) -> tuple[Points, np.ndarra
         discrete = model.is_discrete(name)
         batches.append({n: v[: _MOST_REMOTE[discrete]] for n, v in model.remote(name).items()})
         remote += [not discrete] * count(batches[-1])
-    points = {name: np.concatenate([each[name] for each in batches]) for name in model.probes}
-    return points, np.array(remote)
+    return joined(batches), np.array(remote)
 
 
 def beside_density(

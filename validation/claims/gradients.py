@@ -10,7 +10,7 @@ from validation.claims.comparison import Comparison, show_point
 from validation.claims.densities import at_each_site, some_sites
 from validation.distributions import element
 from validation.errors import InputError, Unavailable
-from validation.model.density import count, take
+from validation.model.density import Points, count, joined, take
 from validation.model.example import Model
 from validation.reference.base import Reference
 from validation.reference.estimate import Estimate
@@ -31,8 +31,10 @@ class Gradients(PerParameterAtPoints):
         if (kind := model.layout.parameters[model.arguments[part]].kind) != "elements":
             what = "is discrete" if kind == "integers" else "has elements that cannot move alone"
             raise InputError(f"{part} {what}, so it has no gradient")
-        probes = model.with_derived(model.probes)
-        sites, steps = some_sites(int(np.prod(shape)), rng), SHARE * _scales(model, part)
+        probes = model.with_derived(
+            points := joined([model.probes, take(model.bases, slice(2, None))])
+        )
+        sites, steps = some_sites(int(np.prod(shape)), rng), SHARE * _scales(model, part, points)
         rows = [i for i in range(count(probes)) if part in self.result(answer, probes, i)]
         ours, theirs = [], []
         for row in rows:
@@ -55,16 +57,16 @@ class Gradients(PerParameterAtPoints):
         )
 
 
-def _scales(model: Model, part: str) -> np.ndarray:
-    """For each probe and element, a distance over which the density is smooth: about the probes'
+def _scales(model: Model, part: str, points: Points) -> np.ndarray:
+    """For each point and element, a distance over which the density is smooth: about the probes'
     spread, and less near an end of the support."""
     source = model.arguments[part]
-    x = model.layout.flatten(model.probes)[:, columns := model.layout.parameters[source].columns]
+    x = model.layout.flatten(points)[:, columns := model.layout.parameters[source].columns]
     support = model.layout.support[columns]
     room = np.minimum(x - support.lower, support.upper - x)
     lengths = np.minimum(np.maximum(x.std(axis=0), 0.01 * np.abs(x)), room)
     if source == part:
         return lengths
-    moved = model.probes | {source: (x + SHARE * lengths).reshape(model.probes[source].shape)}
-    before, after = (model.density.derive(points)[part] for points in (model.probes, moved))
+    moved = points | {source: (x + SHARE * lengths).reshape(points[source].shape)}
+    before, after = (model.density.derive(each)[part] for each in (points, moved))
     return np.abs(after - before).reshape(x.shape) / SHARE

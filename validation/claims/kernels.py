@@ -7,10 +7,10 @@ import numpy as np
 
 from validation.claims import formulas
 from validation.claims.answer import Answer, numbers
-from validation.claims.base import BASES, PerParameterAtPoints
+from validation.claims.base import PerParameterAtPoints
 from validation.claims.comparison import Comparison, show_given
 from validation.errors import Unavailable
-from validation.model.density import Points, take, varied
+from validation.model.density import Points, count, take, varied
 from validation.reference.base import Reference
 
 
@@ -26,9 +26,9 @@ class LogKernels(PerParameterAtPoints):
             raise Unavailable("a sample holds no parameter fixed")
         term, source = self.conditional(part, model), model.arguments[part]
         tried, remote = formulas.points_to_try(model, [source])
-        for index in range(BASES):
-            if part in self.result(answer, model.probes, index):
-                points = varied(take(model.probes, [index]), {source: tried[source]})
+        for index in range(count(model.bases)):
+            if part in self.result(answer, model.bases, index):
+                points = varied(take(model.bases, [index]), {source: tried[source]})
                 every = model.with_derived(points)
                 asked = {name: every[name] for name in (part, *term.given)}
                 yield formulas.beside_density(

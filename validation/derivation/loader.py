@@ -98,7 +98,8 @@ def _read(source: str, names: Mapping[str, Any], usage: Usage) -> Derivation:
     collapsed = names.get("collapsed", [])
     if not isinstance(collapsed, list | tuple) or not all(isinstance(n, str) for n in collapsed):
         raise InputError(
-            "`collapsed` must be a list of parameters' names. If it is a helper, call it _collapsed"
+            "`collapsed` must be a list of parameters' names, such as ['mu']. If it is a helper, "
+            "call it _collapsed"
         )
     known = [inspect.unwrap(names[name]) for name in (*claims, *_DEFINITIONS) if name in names]
     return Derivation(

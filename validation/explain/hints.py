@@ -69,7 +69,7 @@ class _Fault:
         """None if the example cannot tell."""
         try:
             finding = trial.judge(self._question(repair), confirm=False)
-        except (InputError, ArithmeticError, TypeError, ValueError):
+        except (InputError, ArithmeticError, AssertionError, LookupError, TypeError, ValueError):
             return None
         return bool(finding.failure) if finding.failure or finding.settled else None
 

@@ -8,6 +8,7 @@ from validation.model.density import Density, Points, count, varied
 from validation.model.parameters import Layout, Parameter, Support, independent_entries
 
 _LARGEST_DENSE = 64  # Entries of an alias whose Jacobian is a full matrix.
+_REACH = 128  # Of a discrete alias, on each side of a probe.
 _SCAN = np.sinh(np.linspace(-3.5, 3.5, 57))  # On the real line. Further out, slopes underflow.
 
 
@@ -110,16 +111,51 @@ class Alias:
         return np.where(best[:, None] < 1e-10, x, np.nan).reshape(shape)
 
 
+@dataclass(frozen=True, eq=False)
+class Relabelling(Alias):
+    """A discrete parameter under other labels, such as a year for an index, or ±1 for 0 and 1."""
+
+    @property
+    def tried(self) -> np.ndarray:
+        """For each element, the values within reach of the base's, each at least once."""
+        assert self.support is not None
+        values = self.base[self.parameter.name][0].ravel() + np.arange(-_REACH, _REACH + 1)[:, None]
+        return values.clip(self.support.lower, self.support.upper)
+
+    def inverse(self, values: np.ndarray) -> np.ndarray:
+        tried = self.tried
+        hits = self.forward(tried).reshape(tried.shape) == values.reshape(len(values), 1, -1)
+        found = np.take_along_axis(tried, hits.argmax(axis=1), axis=0)
+        complete = (tried[0] == tried[1]) & (tried[-1] == tried[-2])
+        missing = np.where(complete, np.inf, np.nan)
+        return np.where(hits.any(axis=1), found, missing).reshape(-1, *self.parameter.shape)
+
+    def log_slopes(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
+        return np.zeros((len(values), len(self.parameter.columns))), 0.0
+
+    @property
+    def is_one_to_one(self) -> bool:
+        tried = self.tried
+        images = self.forward(tried).reshape(tried.shape)
+        rows = np.random.default_rng(0).integers(-2, 3, (8, tried.shape[1])) + _REACH
+        mixed = self.forward(np.take_along_axis(tried, rows, axis=0)).reshape(rows.shape)
+        by_element = np.array_equal(mixed, np.take_along_axis(images, rows, axis=0))
+        return by_element and np.array_equal(self.inverse(images).reshape(tried.shape), tried)
+
+
 def find_alias(name: str, density: Density, layout: Layout, probes: Points) -> Alias | None:
     """The derived variable ``name`` as an alias, if it is one-to-one wherever it was tried."""
     sources = density.graphs.sources[name]
     derived = density.derive(probes)[name]
-    if len(sources) != 1 or derived.dtype.kind != "f":
+    if len(sources) != 1 or (derived.dtype.kind == "f") == (sources[0] in density.graphs.discrete):
         return None
     parameter = layout.parameters[sources[0]]
     values, size = probes[parameter.name], len(parameter.columns)
     if derived[0].size != size or parameter.kind in ("subspace", "other"):
         return None
+    if parameter.kind == "integers":
+        labels = Relabelling(name, parameter, density, probes, layout.support[parameter.columns])
+        return labels if size <= _LARGEST_DENSE and labels.is_one_to_one else None
     if parameter.kind == "elements":
         support = layout.support[parameter.columns]
         alias = Alias(name, parameter, density, probes, support)

@@ -1,6 +1,6 @@
 """A model on one data set: its log density at many points, as plain arrays."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 type Points = dict[str, np.ndarray]  # Natural points: each parameter, with a leading batch axis.
 
+_STABLE = -45  # A finite log probability below this did not come from 1 - p, which would be 0.
 _LARGEST_WHOLE = 2.0**53  # That a float holds exactly.
 
 
@@ -39,6 +40,11 @@ class Density:
     @property
     def summation(self) -> Summation | None:
         return None
+
+    @property
+    def burden(self) -> float:
+        """About how many ordinary examples could be sampled in the time that this one takes."""
+        return 1.0
 
     def confirm(self, draws: np.ndarray) -> None:
         """Raise `Unavailable` if `logp` cannot be trusted at these points."""
@@ -97,6 +103,14 @@ class Density:
         """What `joint` is the sum of: each variable's log density, by element."""
         values = self._run("terms", self._ordered(points))
         return dict(zip(self.graphs.term_names, values, strict=True))
+
+    def rounding(self, points: Points) -> np.ndarray | float:
+        """What `joint` may have lost in 1 - p. No nudge shows that, since p has stopped moving."""
+        if not self.graphs.with_chances:
+            return 0.0
+        terms = self.terms(points)
+        logs = np.hstack([terms[n].reshape(count(points), -1) for n in self.graphs.with_chances])
+        return np.where(logs > _STABLE, np.finfo(float).eps * np.exp(-logs), 0).sum(axis=1)
 
     @cached_property
     def cost(self) -> int:
@@ -168,6 +182,10 @@ def count(points: Points) -> int:
 
 def take(points: Points, index: Any) -> Points:
     return {name: values[index] for name, values in points.items()}
+
+
+def joined(batches: Sequence[Points]) -> Points:
+    return {name: np.concatenate([each[name] for each in batches]) for name in batches[0]}
 
 
 def varied(base: Points, changed: Points) -> Points:

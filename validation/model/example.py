@@ -11,7 +11,7 @@ import numpy as np
 from validation.errors import InputError, TooLarge, Unavailable
 from validation.inputs import nudge, unknown, with_sizes
 from validation.model.aliases import Alias, find_alias
-from validation.model.density import Density, Points, varied
+from validation.model.density import Density, Points, joined, take, varied
 from validation.model.landmarks import Landmarks, find_landmarks
 from validation.model.parameters import Layout, Shape
 from validation.model.probes import find_probes
@@ -149,6 +149,18 @@ class Model:
         if self._probes is None:
             raise Unavailable("no point was found at which the model has any density")
         return self._probes
+
+    @cached_property
+    def bases(self) -> Points:
+        """Points at which to hold the other parameters: two probes, and one with the labels all
+        alike. That leaves a mixture's other components empty, as few probes do."""
+        bases, corner = take(self.probes, slice(2)), take(self.probes, [0])
+        for name, ends in self.density.ends.items():
+            end = ends[self.rng(f"corner of {name}").integers(2)]
+            corner[name] = np.where(np.isfinite(end), end, corner[name]).astype(int)
+        if not self.density.ends or not np.isfinite(self.log_joint(corner)[0]):
+            return bases
+        return joined([bases, corner])
 
     @property
     def rules_out_its_data(self) -> bool:

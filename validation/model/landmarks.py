@@ -109,8 +109,8 @@ def find_landmarks(
 
 
 def _neighbours(value: np.ndarray, support: Support, rng: np.random.Generator) -> np.ndarray:
-    """A discrete value with one element moved by one, or with two moved apart, which keeps their
-    sum. The probes may all agree on it."""
+    """A discrete value with all its elements at each end; then with one moved by one, or with two
+    moved apart, which keeps their sum. The probes may all agree on it."""
     if not value.size:
         return value[None][:0]
     moved, rows = np.tile(value.ravel(), (_NEIGHBOURS, 1)), np.arange(_NEIGHBOURS)
@@ -120,7 +120,10 @@ def _neighbours(value: np.ndarray, support: Support, rng: np.random.Generator) -
     steps = np.where(moved[0, columns] >= support.upper[columns], -1, steps)
     moved[rows, columns] += steps
     moved[rows[2::3], columns[2::3] - 1] -= steps[2::3] * (value.size > 1)
-    return moved.reshape(-1, *value.shape)
+    corners = [
+        np.where(np.isfinite(end), end, value.ravel()) for end in (support.lower, support.upper)
+    ]
+    return np.vstack([*corners, moved]).astype(int).reshape(-1, *value.shape)
 
 
 class _Scan(NamedTuple):

@@ -52,7 +52,7 @@ class _Walkers:
         """Move each walker, and return how much it gained."""
         x, every = self.x, np.arange(len(self.x))
         moved = _some_coordinates(self._density, rng)
-        axes = np.arange(x.shape[1]) == moved[:, None]
+        axes = _directions(self._density, moved, rng)
         steps = (self.width * rng.uniform(0.5, 2, x.shape))[:, moved, None] * np.append(0, _LADDER)
         longest = np.where(self._density.transformed[moved, None], _LONGEST_LOG_STEP, np.inf)
         longest = longest * np.where(self.height == -np.inf, 5, 1)[:, None, None]
@@ -61,6 +61,7 @@ class _Walkers:
             gaps = [_between(numbers, rng) for numbers in numbers_in(self._density)]
             jumps = np.concatenate(gaps) - x[:, moved, None]
             steps = np.concatenate([steps, np.where(longest < np.inf, 0, jumps)], axis=2)
+        steps = np.where(self._density.discrete[moved, None], steps.round(), steps)
         scores = self._scores(x[:, None, None] + steps[..., None] * axes[:, None])
         picked = (scores + rng.gumbel(size=scores.shape)).argmax(axis=2)[..., None]
         chosen = np.take_along_axis(steps, picked, 2)[..., 0]
@@ -72,7 +73,9 @@ class _Walkers:
         moves = [
             share * move + push * self._onward for share in (1, 0.5, 0.2) for push in (0, 1, 3)
         ]
-        candidates = x[:, None] + np.stack([0 * move, move * axes[best], *moves], axis=1)
+        alone = chosen[every, best, None] * axes[best]
+        candidates = x[:, None] + np.stack([0 * move, alone, *moves], axis=1)
+        candidates = np.where(self._density.discrete, candidates.round(), candidates)
         scores = self._scores(candidates)
         taken = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
         self.x, self._onward = candidates[every, taken], candidates[every, taken] - x
@@ -106,6 +109,20 @@ def _some_coordinates(density: Density, rng: np.random.Generator) -> np.ndarray:
     if len(order) > (most := affordable(density)):
         order = np.argsort(rng.random(len(order)) * np.repeat(sizes, sizes))
     return order[:most]
+
+
+def _directions(density: Density, moved: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each coordinate's axis. A count in a vector with a fixed total takes from another count."""
+    axes = (np.arange(len(density.centre)) == moved[:, None]).astype(float)
+    start = 0
+    for name, shape in zip(density.graphs.parameters, density.shapes, strict=True):
+        if name in density.graphs.with_total and min(shape) and shape[-1] > 1:
+            rows = np.flatnonzero((moved >= start) & (moved < start + np.prod(shape)))
+            within = (moved[rows] - start) % shape[-1]
+            other = (within + rng.integers(1, shape[-1], len(rows))) % shape[-1]
+            axes[rows, moved[rows] - within + other] = -1
+        start += int(np.prod(shape))
+    return axes
 
 
 def numbers_in(density: Density) -> tuple[np.ndarray, np.ndarray]:
@@ -145,4 +162,7 @@ def _starts(density: Density, rng: np.random.Generator) -> np.ndarray:
         away = np.nan_to_num(drawn - density.centre)
         reach = np.maximum(_FURTHEST_START, np.median(np.abs(away), axis=0))
         starts[1:] += away[1:].clip(-reach, reach)
+        # Among many discrete values, one that noise put outside the support would spoil them all.
+        starts[:, density.discrete] = drawn[:, density.discrete]
+    starts[0 if draws else slice(None), density.discrete] = density.centre[density.discrete]
     return starts

@@ -88,7 +88,8 @@ class Elimination(Reference):
     def _log_density_of_alias(self, term: Term, points: Points) -> Estimate:
         (name,) = term.of
         alias = self.model.alias(name)
-        if self.model.is_discrete(name) and not term.given and term.pieces == points[name][0].size:
+        marginals = not term.given and term.pieces == points[name][0].size
+        if alias is None and self.model.is_discrete(name) and marginals:
             return self._expectations.probabilities(name, points[name])
         if alias is None or (term.pieces > 1 and not alias.support):
             raise Unavailable(f"{name} is not a one-to-one function of one parameter")
@@ -129,8 +130,6 @@ class Elimination(Reference):
         """The integral over the ``free`` columns but ``of``, and over all of them."""
         whole = None if up_to_constant else self._planner.plan(free)
         found = self._integral(x, np.setdiff1d(free, of))
-        support = self.model.layout.support[of]
-        found.value[((x[:, of] < support.lower) | (x[:, of] > support.upper)).any(axis=1)] = -np.inf
         if whole is None:
             return found
         others = np.setdiff1d(np.arange(x.shape[1]), free)
@@ -142,12 +141,19 @@ class Elimination(Reference):
     def _integral(self, x: np.ndarray, columns: np.ndarray) -> Estimate:
         joint, stages = self._planner.joint, self._planner.plan(columns).stages
         joint.renew()
-        found = evaluate(through(stages, joint), x, np.arange(x.shape[1]), x[:, None])[:, 0]
+        support = self.model.layout.support
+        outside = ((x < support.lower) | (x > support.upper)).any(axis=1)
+        values = np.where(outside[:, None], np.nan, x)[:, None]
+        found = evaluate(through(stages, joint), x, np.arange(x.shape[1]), values)[:, 0]
+        found.value[outside] = -np.inf
         if not stages:
-            return found
+            lost = self.model.density.rounding(self.model.layout.unflatten(x))
+            return Estimate(found.value, found.error + lost)
         # To find no mass is not to know that there is none, unless a term that the integral does
         # not touch says so.
-        if len(empty := np.flatnonzero(~(found.value > -np.inf) & np.isfinite(x).all(axis=1))):
+        if len(
+            empty := np.flatnonzero(~(found.value > -np.inf) & np.isfinite(values).all(axis=(1, 2)))
+        ):
             none = self._is_ruled_out(x[empty], columns, found.value[empty])
             found.value[empty] = np.where(none, -np.inf, np.nan)
         return found

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validation.errors import SeveralModes, TooLarge, Unavailable
+from validation.errors import SeveralModes, Unavailable
 from validation.estimators.averages import Draws
 from validation.estimators.bridge import Bridge, bridge
 from validation.estimators.diagnostics import diagnose
@@ -16,7 +16,6 @@ from validation.results import Exhibit, Inputs, Measured
 
 _TARGET_ACCEPTANCE = (0.85, 0.95, 0.985, 0.997)  # A hard posterior is tried again in smaller steps.
 _CHAINS = 4
-_MOST_COORDINATES = 250  # The bridge fits a covariance to a few thousand draws.
 _WANTED_ESS = 250
 _WANTED_ERROR = 8e-4  # In the log evidence.
 
@@ -49,8 +48,6 @@ def infer(
     R-hat shows it. ``draws`` fixes the length of each chain. Where no verdict waits for the draws,
     there is no need to be ``patient`` with a hard posterior.
     """
-    if len(density.centre) > _MOST_COORDINATES:
-        raise TooLarge(f"there are more than {_MOST_COORDINATES} parameters to sample")
     rng = np.random.default_rng(seed)
     work = len(density.centre) + max(map(np.size, density.data.values()), default=0) / 500
     length, tune = draws or 256 * min(4, 1 + len(density.centre) // 10), 128

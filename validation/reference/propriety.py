@@ -23,7 +23,7 @@ from validation.reference.slopes import SHARE, STEPS, slope
 # Logs of distances. The first three must be level or rising. The others have few digits, and can
 # only show that the density ends after all.
 _FAR = np.array([12.0, 16, 20, 24, 28])
-_ALONG_A_RIDGE = np.array([5.0, 8, 11, 12, 13])  # Its direction is known to about 1e-11.
+_ALONG_A_RIDGE = np.array([4.0, 6, 8, 13, 17])  # Its direction is known to about 1e-11.
 _LEVEL = np.array([1e-2, 1e-4])  # The falls that the approach to a plateau and rounding may leave.
 _MOST_COLUMNS = 32
 _MOST_TOGETHER = 3  # Scales that are tried in every combination.
@@ -39,6 +39,8 @@ def infinite_mass(planner: Planner) -> str | None:
     whole = np.isin(suspects, model.layout.discrete)
     suspects = suspects[~whole | np.isinf(support.upper[suspects])]
     scales = suspects[support.bounded[suspects]]
+    if found := _toward_faces(model, planner.joint, planner.probes[:2]):
+        return found
     if not len(suspects):
         return None
     others = np.setdiff1d(np.arange(model.layout.size), [*scales, *model.layout.discrete])
@@ -47,12 +49,15 @@ def infinite_mass(planner: Planner) -> str | None:
         for x in _bases(model, planner.probes):
             if found := _along_axes(model, planner.joint, x, suspects[:_MOST_COLUMNS]):
                 return found
+        unbounded = np.setdiff1d(suspects, scales)[:_MOST_COLUMNS]
+        if found := _along_ridges(model, planner.joint, planner.probes, unbounded):
+            return found
         stages, rest = planner.closed_stages(others)
         f, x = through(stages, planner.joint), planner.probes[:2]
         lines = np.setdiff1d(np.intersect1d(suspects, rest), scales)[:_MOST_COLUMNS]
         left = np.append(scales, lines)[:_MOST_COLUMNS]
-        found = _along_axes(model, f, x, left) if stages else None
-        return found or _along_diagonals(model, f, x, scales) or _along_ridges(model, f, x, lines)
+        found = stages and (_along_axes(model, f, x, left) or _along_ridges(model, f, x, lines))
+        return found or _along_diagonals(model, f, x, scales)
     return None
 
 
@@ -66,9 +71,9 @@ def _bases(model: Model, probes: np.ndarray) -> Iterator[np.ndarray]:
         yield x
 
 
-def _never_falls(heights: Estimate) -> np.ndarray:
-    """Along the last axis, from every point along the first."""
-    value, error = heights.value, heights.error
+def _never_falls(heights: Estimate, stretch: np.ndarray | float = 0.0) -> np.ndarray:
+    """Along the last axis, from every point along the first. ``stretch`` is a log Jacobian."""
+    value, error = heights.value + stretch, heights.error
     falls = value[..., :2] - value[..., 1:3] + error[..., :2] + error[..., 1:3]
     ends = value[..., 3:] < value[..., 2:3] - 1 - 10 * error[..., 3:]
     return ((falls < _LEVEL).all(axis=-1) & ~ends.any(axis=-1)).all(axis=0)
@@ -85,9 +90,7 @@ def _outward(
     distant = start + np.sign(steps) * np.exp(np.abs(steps)).round()
     values = np.where(on_log_scale, support.from_line(u), distant)
     stretch = np.where(on_log_scale, support.log_slope(u), np.abs(steps)).sum(axis=-1)
-    found = evaluate(f, x, columns, values.reshape(len(x), -1, len(columns)))
-    shape = stretch.shape
-    return _never_falls(Estimate(found.value.reshape(shape) + stretch, found.error.reshape(shape)))
+    return _never_falls(evaluate(f, x, columns, values), stretch)
 
 
 def _along_axes(model: Model, f: Integrand, x: np.ndarray, columns: np.ndarray) -> str | None:
@@ -117,17 +120,27 @@ def _first(
     return f"as {' and '.join(moves)}".replace("to inf", "to infinity").replace("-inf", "-infinity")
 
 
+def _toward_faces(model: Model, f: Integrand, x: np.ndarray) -> str | None:
+    """Each share of a probability vector in turn goes to 0."""
+    doubtful = map(model.layout.parameters.__getitem__, sorted(model.unnormalised_parameters))
+    rows = [row for p in doubtful if p.kind == "simplex" for row in p.atoms]
+    for row in rows[:_MOST_COLUMNS]:
+        shares = x[:, None, None, row] * np.exp(-_FAR[:, None] * np.eye(len(row))[:, None])
+        shares /= shares.sum(axis=-1, keepdims=True)
+        if (level := _never_falls(evaluate(f, x, row, shares), np.log(shares).sum(axis=-1))).any():
+            return f"as {_name(model, row[level.argmax()])} goes to 0"
+    return None
+
+
 def _along_ridges(model: Model, f: Integrand, x: np.ndarray, columns: np.ndarray) -> str | None:
     """Coefficients that the data do not tell apart, or that separate a logistic regression."""
-    if len(columns) < 2:
+    if not len(columns):
         return None
     axes, rng = np.eye(len(columns)), model.rng("ridges")
 
     def gradients(values: np.ndarray) -> np.ndarray:
         points = values[:, None, None] + SHARE * STEPS[:, None] * axes[:, None]
-        found = evaluate(f, x[:1], columns, points.reshape(1, -1, len(columns)))
-        shape = points.shape[:-1]
-        return slope(Estimate(found.value.reshape(shape), found.error.reshape(shape)), SHARE).value
+        return slope(evaluate(f, x[:1], columns, points[None])[0], SHARE).value
 
     def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
         height = evaluate(f, x[:1], columns, values[None, None]).value.item()
@@ -138,16 +151,13 @@ def _along_ridges(model: Model, f: Integrand, x: np.ndarray, columns: np.ndarray
     if not np.isfinite(seen := gradients(around)).all():
         return None
     flattest = np.linalg.svd(seen).Vh[-1]
-    ways = np.array([flattest, -flattest, top / np.linalg.norm(top)])
+    ways = np.array([flattest, -flattest, top / (np.linalg.norm(top) or np.nan)])
     points = around[:2, None, None] + np.exp(_ALONG_A_RIDGE)[:, None] * ways[:, None]
-    found = evaluate(f, x[[0, 0]], columns, points.reshape(2, -1, len(columns)))
-    shape = points.shape[:-1]
-    if not (
-        level := _never_falls(Estimate(found.value.reshape(shape), found.error.reshape(shape)))
-    ).any():
+    if not (level := _never_falls(evaluate(f, x[[0, 0]], columns, points))).any():
         return None
     moving = columns[np.abs(ways[level.argmax()]) > 1e-6]
-    return f"as {' and '.join(_name(model, column) for column in moving)} move out together"
+    names = " and ".join(_name(model, column) for column in moving)
+    return f"as {names} {'move out together' if len(moving) > 1 else 'moves out'}"
 
 
 def _name(model: Model, column: int) -> str:

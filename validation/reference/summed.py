@@ -13,10 +13,15 @@ from validation.reference.estimate import Estimate
 
 _MOST_WORK = 6e4  # Operations for one point, which NUTS repeats some ten thousand times.
 _MOST_TERMS = 200
+_MOST_COORDINATES = 250  # The bridge fits a covariance to a few thousand draws.
+_ORDINARY = 40  # Terms times coordinates. Up to this, an example takes no longer than any other.
 _SHARP = 1e-6  # An error in the sum that no sample would show.
 
 
 def sampling_density(model: Model) -> Density:
+    discrete = model.density.discrete
+    if (~discrete).sum() > _MOST_COORDINATES or 2 * discrete.sum() > _MOST_TERMS:
+        raise TooLarge(f"there are too many parameters to sample: {len(discrete):,}")
     return Summed(model) if model.density.graphs.discrete else model.density
 
 
@@ -50,6 +55,10 @@ class Summed(Density):
     @cached_property
     def cost(self) -> int:
         return int(self._whole.cost * self._stage.evaluations)
+
+    @property
+    def burden(self) -> float:
+        return max(1, self._stage.listed.count * len(self.centre) / _ORDINARY)
 
     @property
     def summation(self) -> Summation:

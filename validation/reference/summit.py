@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from validation.errors import TooLarge, Unavailable, Undefined
-from validation.model.density import Points, take
+from validation.model.density import Points, joined, take
 from validation.model.example import Model
 from validation.reference.eliminate.enumeration import MOST_CONFIGURATIONS
 from validation.reference.eliminate.listing import enumeration
@@ -41,10 +41,10 @@ class Summit:
     @cached_property
     def _highest(self) -> Points | None:
         model, density = self.model, self.model.density
-        remote = _joined([model.probes, *map(model.remote, model.parameters)])
+        remote = joined([model.probes, *map(model.remote, model.parameters)])
         starts = [take(model.probes, [0]), take(model.probes, [1]), self._best(remote)]
         starts += self._labelled(starts[-1])
-        peak = self._best(_joined([self._climb(start) for start in starts]))
+        peak = self._best(joined([self._climb(start) for start in starts]))
         if not np.isfinite(self.height(peak).value[0]):
             raise Unavailable("no point was found at which the posterior has any density")
         # A pole is on a boundary, which the transforms put far away. The density still rises there.
@@ -63,7 +63,7 @@ class Summit:
         ):
             return []
         most = _MOST_CLIMBS if self._moving.any() else MOST_CONFIGURATIONS
-        probes = layout.flatten(_joined([start, self.model.probes]))
+        probes = layout.flatten(joined([start, self.model.probes]))
         listed = enumeration(
             lambda x: self.height(layout.unflatten(x)),
             probes,
@@ -96,7 +96,7 @@ class Summit:
 
     def best_near(self, point: Points) -> Points:
         """The best of a climb from the point, of lines through it, and of the highest known."""
-        return self._best(_joined([point, self._lines(point), self._climb(point), self.highest()]))
+        return self._best(joined([point, self._lines(point), self._climb(point), self.highest()]))
 
     def _best(self, points: Points) -> Points:
         return take(points, [self.height(points).value.argmax()])
@@ -139,7 +139,3 @@ class Summit:
 
         minimize(loss, start[moving], jac=True, tol=1e-7, options={"maxiter": 100})
         return self._climbed[key]
-
-
-def _joined(batches: list[Points]) -> Points:
-    return {name: np.concatenate([each[name] for each in batches]) for name in batches[0]}

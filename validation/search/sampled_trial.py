@@ -17,6 +17,7 @@ from validation.model.probes import WALKERS
 from validation.reference.base import Reference
 from validation.reference.elimination import Elimination
 from validation.reference.summed import sampling_density
+from validation.search.options import USUALLY_SAMPLED
 from validation.search.restarts import restarts
 from validation.search.trial import Outcome, Question, Trial
 from validation.supervision import quietly
@@ -33,15 +34,17 @@ class SampledTrial(Trial):
 
     def outcome(self, claims: Sequence[str]) -> Outcome:
         with quietly():
+            burden = 0.0
             try:
+                burden = self._density.burden
                 exhibit = self.inference.exhibit(self.inputs)
             except Unavailable as doubt:
                 findings = dict.fromkeys(claims, Finding(doubt=doubt.with_traceback(None)))
-                tried = not (isinstance(doubt, TooLarge) or self.model.density.discrete.all())
+                burden *= not isinstance(doubt, TooLarge)
                 return Outcome(
-                    findings, self.derivation.usage.idle(), doubt=str(doubt), tried=tried
+                    findings, self.derivation.usage.idle(), doubt=str(doubt), burden=burden
                 )
-        outcome = replace(super().outcome(claims), exhibit=exhibit)
+        outcome = replace(super().outcome(claims), exhibit=exhibit, burden=burden)
         # They refer back to this trial, so the draws would otherwise wait for a collection.
         vars(self).pop("_inference")
         return outcome
@@ -61,6 +64,8 @@ class SampledTrial(Trial):
             needed = self.options.needs_draws or not (settled or self.for_show)
             try:
                 density = self._density
+                if not needed and density.burden > USUALLY_SAMPLED / 2:
+                    raise TooLarge("the discrete parameters are slow to sum out for sampling")
                 starts = restarts(self.model, {}, 2) if needed else None
                 return infer(density, self._seed(purpose), starts=starts, patient=needed)
             except Unavailable as doubt:

@@ -10,8 +10,7 @@ from validation.claims import CLAIMS
 from validation.claims.answer import Answer
 from validation.claims.comparison import Examination
 from validation.derivation.definition import Derivation
-from validation.errors import Broken, InputError, Unavailable, Undefined
-from validation.inputs import plain
+from validation.errors import Broken, Unavailable, Undefined
 from validation.judge import rounding
 from validation.judge.finding import Failure, Finding
 from validation.model.example import Model
@@ -42,7 +41,7 @@ class Outcome:
     idle: list[str]  # The file's functions that have yet to run in the process that did the work.
     slow: bool = False  # Whether ten times the rows would be too much to ask.
     doubt: str | None = None  # Why the example has no draws that can be trusted.
-    tried: bool = True  # False if the sampler cannot take the example at all.
+    burden: float = 1.0  # As so many ordinary examples. It is 0 if it could not be sampled at all.
     exhibit: Exhibit | None = None
 
 
@@ -59,21 +58,11 @@ class Trial:
 
     def outcome(self, claims: Sequence[str]) -> Outcome:
         with quietly():
-            self._refuse_if_improper()
             findings = {name: self.judge(Question(name)) for name in claims}
         calls = [seconds for answer in self._answers.values() for seconds in answer.seconds]
         slow = max(calls, default=0) > _SLOW_CALL
         slow |= not self.derivation.family and self.model.density.cost > _COSTLY_MODEL
         return Outcome(findings, self.derivation.usage.idle(), slow)
-
-    def _refuse_if_improper(self) -> None:
-        """Conditionals exist even then, and a sampler built from them runs without complaint."""
-        if not self.earlier and (where := self.exact.infinite_mass()):
-            raise InputError(
-                f"the posterior is improper: its mass has no end {where}, on the example "
-                f"{plain(self.inputs)!s:.400}. Use a proper prior, or keep such examples out "
-                "with `applies`"
-            )
 
     @cached_property
     def model(self) -> Model:
@@ -150,9 +139,6 @@ class StressTrial(Trial):
     """By the exact route, on inputs that are hard for floating point."""
 
     standard = rounding.STRESS
-
-    def _refuse_if_improper(self) -> None:
-        """A design that is singular to rounding would look it."""
 
     def _broken(self, error: Broken) -> Failure:
         if error.reason in ("wrong", "hung"):

@@ -44,7 +44,7 @@ def test_a_suspect_must_stand_out_the_same_way_at_every_stage(stages, judge):
 )
 def test_a_rerun_that_cannot_be_trusted_settles_nothing(z, doubt, disputed, judge):
     found = judge(z, doubt)
-    assert (found.failure, found.open, found.doubt, found.disputed) == (None, True, "why", disputed)
+    assert (found.failure, found.open, found.doubt, found.disputed) == (None, True, doubt, disputed)
 
 
 def test_a_rerun_with_no_estimate_does_not_clear_a_suspect(examined):

@@ -33,7 +33,7 @@ def test_a_real_error_shows_through_rounding(examined):
 
 def test_rounding_that_leaves_few_digits_settles_nothing(examined):
     found = by_rounding(examined(1e-3), lambda i: examined(1e-3 * jitter(i)))
-    assert (found.failure, found.open, found.doubt) == (None, True, "too few digits were left")
+    assert (found.failure, found.open, str(found.doubt)) == (None, True, "too few digits were left")
 
 
 def test_one_unlucky_quadrature_is_outvoted_by_its_repeats(examined):

@@ -22,7 +22,13 @@ from pytensor.tensor.variable import TensorConstant
 from validation.errors import InputError
 from validation.model.backend.interpreter import Program, inline
 from validation.model.backend.normalisation import has_own_transform
-from validation.model.backend.whole_numbers import ends
+from validation.model.backend.whole_numbers import (
+    WITH_CHANCES,
+    WITH_TOTAL,
+    drawn_quickly,
+    ends,
+    kind_of,
+)
 
 # By default PyTensor stores a literal such as 2.5 in single precision, and takes its logarithm so.
 double_precision = pytensor.config.change_flags(cast_policy="numpy+floatX")
@@ -43,6 +49,8 @@ class Graphs:
         self.model = model
         self.parameters: list[str] = [rv.name for rv in model.free_RVs]
         self.discrete = [rv.name for rv in model.free_RVs if not rv.dtype.startswith("float")]
+        self.with_total = [rv.name for rv in model.free_RVs if kind_of(rv) in WITH_TOTAL]
+        self.with_chances = [rv.name for rv in model.basic_RVs if kind_of(rv) in WITH_CHANCES]
         self.derived: list[str] = [variable.name for variable in model.deterministics]
         self.unconstrained = [model.rvs_to_values[rv] for rv in model.free_RVs]
         self.transformed = [model.rvs_to_transforms[rv] is not None for rv in model.free_RVs]
@@ -164,7 +172,7 @@ class Graphs:
             others = {v: pt.specify_shape(s, v.type.shape) for v, s in given.items() if v is not rv}
             # Not every prior can be drawn from, and a scan would wait for a compiler.
             with double_precision, suppress(NotImplementedError, TypeError, ValueError):
-                many = change_dist_size(rv, (PRIOR_DRAWS,), expand=True)
+                many = drawn_quickly(change_dist_size(rv, (PRIOR_DRAWS,), expand=True))
                 draws = inline([clone_replace(many, others, rebuild_strict=False)])
                 if not any(hasattr(node.op, "inner_inputs") for node in toposort(draws)):
                     programs[rv.name] = Program(draws)
@@ -176,7 +184,9 @@ class Graphs:
         point = make_initial_point_expression(
             free_rvs=self.model.free_RVs,
             rvs_to_transforms=self.model.rvs_to_transforms,
-            initval_strategies=self.model.rvs_to_initial_values,
+            # PyMC's own point for a multinomial asserts where its total is small.
+            initval_strategies=self.model.rvs_to_initial_values
+            | {self.model[name]: "prior" for name in self.with_total},
             return_transformed=True,
         )
         return Program(point)

@@ -26,13 +26,12 @@ _WIDENINGS = 3  # At one point. A point that needs more is far from the probes, 
 
 
 class Sums(NamedTuple):
-    """For each point: the log of the sum, each configuration's probability within its part, the
-    share of the mass at the edge of the ranges, and the witnesses' misfit."""
+    """For each point: the log of the sum, each configuration's probability within its part, and
+    the share of the mass at the edge of the ranges."""
 
     total: Estimate
     shares: np.ndarray
     at_edge: np.ndarray
-    misfit: np.ndarray
 
 
 class Tables:
@@ -113,16 +112,13 @@ class Enumeration:
         shares = np.nan_to_num(np.exp(logs))
         at_edge = shares @ listed.edge
         value, error = parts.sum(axis=1), (shares * heights.error).sum(axis=1) + _BEYOND * at_edge
-        misfit = np.zeros(len(x))
         if len(listed.parts) > 1:
             base = f(x)
             value = base.value + (parts - base.value[:, None]).sum(axis=1)
-            misfit = self._misfit(f, x, logs, value, witnesses) if witnesses else misfit
-            error += len(listed.parts) * base.error + misfit
+            error += len(listed.parts) * base.error
+            error += self._misfit(f, x, logs, value, witnesses) if witnesses else 0
         value = np.where(error < 0.3, value, np.nan)
-        return Sums(
-            Estimate(value, np.where(np.isfinite(value), error, 0)), shares, at_edge, misfit
-        )
+        return Sums(Estimate(value, np.where(np.isfinite(value), error, 0)), shares, at_edge)
 
     def _misfit(
         self, f: Integrand, x: np.ndarray, logs: np.ndarray, total: np.ndarray, count: int

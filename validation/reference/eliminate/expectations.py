@@ -47,7 +47,7 @@ class Expectations:
             )
             error = rule_error(sums.swapaxes(0, 1)) / sums[:, 0]
             return Estimate(np.log(sums[:, 0]), np.nan_to_num(error) + rule.error)
-        raise Unavailable(f"the posterior of {name} has no rule to average over")
+        raise Unavailable(f"{name} could not be averaged over the posterior exactly")
 
     def moment(self, name: str, order: int, pairs: bool) -> Moment:
         if (key := (name, order, pairs)) not in self._moments:
@@ -70,7 +70,7 @@ class Expectations:
                 if share(each) < self._wanted:
                     break
         if not found:
-            raise Unavailable(f"the posterior of {name} has no rule to average over")
+            raise Unavailable(f"{name} could not be averaged over the posterior exactly")
         return min(found, key=share)
 
     def _conditional_moments(

@@ -79,8 +79,10 @@ class Separately:
 
     def integrate(self, f: Integrand, x: np.ndarray) -> Estimate:
         start = f(x)
-        gains = [through(part, f)(x).less(start) for part in self.parts]
+        each = [through(part, f)(x) for part in self.parts]
+        gains = [found.less(start) for found in each]
         value = start.value + np.sum([gain.value for gain in gains], axis=0)
+        value[np.all([found.value == -np.inf for found in each], axis=0)] = -np.inf
         return Estimate(value, np.linalg.norm([gain.error for gain in gains], axis=0))
 
     def rule(self, f: Integrand, x: np.ndarray) -> Rule:

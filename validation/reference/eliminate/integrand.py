@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
+from math import prod
 from typing import Protocol
 
 import numpy as np
@@ -47,14 +48,18 @@ class Joint:
 
 
 def evaluate(f: Integrand, x: np.ndarray, columns: np.ndarray, values: np.ndarray) -> Estimate:
-    """``f`` at each row of ``x``, with its ``columns`` set to each of that row's ``values``."""
-    shape = values.shape[:2]
+    """``f`` at each row of ``x``, with its ``columns`` set to each of that row's ``values``,
+    which may lie along several axes."""
+    shape, values = (
+        values.shape[:-1],
+        values.reshape(len(values), prod(values.shape[1:-1]), len(columns)),
+    )
     found = Estimate(np.full(shape, np.nan), np.zeros(shape))
     usable = np.flatnonzero(np.isfinite(values).all(axis=2))
     step = max(1, MOST_NUMBERS // x.shape[1])
     for start in range(0, len(usable), step):
         chosen = usable[start : start + step]
-        points = x[chosen // shape[1]]
+        points = x[chosen // values.shape[1]]
         points[:, columns] = values.reshape(-1, len(columns))[chosen]
         part = f(points)
         found.value.flat[chosen], found.error.flat[chosen] = part.value, part.error

@@ -91,19 +91,16 @@ def mixtures(planner: Planner, columns: np.ndarray, as_values: bool) -> Iterator
     them can be averaged. Without, the columns are in the closed block.
     """
     stages = list(planner.plan(np.arange(planner.model.layout.size)).stages)
-    if isinstance(last := stages[-1], Separately) and np.isin(columns, last.columns).all():
-        # The other parts may stay at any value.
-        parts = [[(s, np.isin(columns, s.columns).any()) for s in part] for part in last.parts]
-        stages[-1:] = [s for part in parts if any(used for _, used in part) for s, _ in part]
+    for place, stage in enumerate(stages):
+        if isinstance(stage, Separately) and np.isin(columns, stage.columns).all():
+            used = [p for p in stage.parts if any(np.isin(columns, s.columns).any() for s in p)]
+            # With nothing outside them, the other parts may stay at any value.
+            others = [p for p in stage.parts if p not in used and place < len(stages) - 1]
+            before = [Separately(others)] if others else []
+            stages[place : place + 1] = [*before, *(s for part in used for s in part)]
+            break
     first = next(i for i, stage in enumerate(stages) if np.isin(columns, stage.columns).any())
     inner, own, outer = stages[:first], stages[first], stages[first + 1 :]
-    if outer and isinstance(outer[-1], Enumeration) and isinstance(own, Closed):
-        # Given the labels, a mixture's blocks are often independent, so any can go last.
-        beside = [stage for stage in outer if isinstance(stage, Closed)]
-        planner.joint.renew()
-        mass = own.integrate(through([*inner, *beside], planner.joint), planner.probes)
-        if (np.isfinite(mass.value) & (mass.error < _LOST)).all():
-            inner, outer = [*inner, *beside], [stage for stage in outer if stage not in beside]
     if not as_values:
         with suppress(Unavailable):
             if isinstance(own, Closed | Enumeration):

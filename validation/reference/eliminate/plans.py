@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import permutations, product
+from itertools import compress, permutations, product
 from math import prod
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
-from validation.errors import TooLarge, Unavailable
+from validation.errors import NotConverged, TooLarge, Unavailable
 from validation.model.example import Model
 from validation.model.parameters import Parameter
 from validation.reference.eliminate.closed import Closed
@@ -55,9 +56,12 @@ class Planner:
         self, model: Model, wanted: float, shift: float, sibling: "Planner | None" = None
     ) -> None:
         self.model, self.joint = model, Joint(model)
-        self.probes = model.layout.flatten(model.probes)
         self._wanted, self._shift, self._sibling = wanted, shift, sibling
         self._plans: dict[bytes, Plan | Unavailable] = {}
+
+    @cached_property
+    def probes(self) -> np.ndarray:
+        return self.model.layout.flatten(self.model.probes)
 
     def plan(self, columns: np.ndarray) -> Plan:
         if (key := np.sort(columns).tobytes()) not in self._plans:
@@ -132,7 +136,7 @@ class Planner:
                 if not self.joint.affords(prod(stage.evaluations for stage in (*inner, *stages))):
                     reason = TooLarge(TOO_LARGE)
                     continue
-                reason = Unavailable("the integral did not converge")
+                reason = NotConverged("the integral did not converge")
                 plan = Plan(stages, through(stages, f)(self.probes[:1]))
                 size = abs(plan.at_probe.value[0])
                 if size < np.inf and plan.at_probe.error[0] < COARSEST:
@@ -167,6 +171,7 @@ class Planner:
             if (signature := tuple(stage.columns.tobytes() for stage in closed)) in seen:
                 continue
             seen.add(signature)
+            closed = self._side_by_side(closed)
             if len(discrete):
                 try:
                     nodes = self._by_nodes(closed, np.union1d(rest, discrete))
@@ -214,6 +219,19 @@ class Planner:
             columns = np.setdiff1d(columns, stage.columns)
         return stages, columns
 
+    def _side_by_side(self, stages: list[Stage]) -> list[Stage]:
+        """A mixture's weights and its means share no term of the density, whatever the labels are,
+        so their costs can add and need not multiply. Only a sum has enough terms to care."""
+        layout, terms = self.model.layout, self.model.density.graphs.term_sources
+        if len(stages) < 2 or not len(layout.discrete):
+            return stages
+        uses = [
+            [np.isin(s.columns, layout.columns(t)).any() for t in terms.values()] for s in stages
+        ]
+        count, labels = connected_components(np.array(uses) @ np.transpose(uses))
+        groups = [list(compress(stages, labels == label)) for label in range(count)]
+        return [Separately(groups)] if count > 1 else stages
+
     def _by_nodes(self, inner: Sequence[Stage], columns: np.ndarray) -> Iterator[Sequence[Stage]]:
         """Sums and quadratures. A short sum goes outside, where each of its terms usually has one
         mode. A long one goes inside, where its parts may not interact."""
@@ -254,7 +272,9 @@ class Planner:
         cost = prod(stage.evaluations for stage in inner)
         # The landmarks have scanned a lone scalar already.
         if (inner or len(columns) > 1) and self.joint.affords(cost * grid.evaluations):
-            starts = self._starts(columns, _STARTS[any(isinstance(s, Closed) for s in inner)])
+            starts = self._starts(
+                columns, _STARTS[any(not isinstance(s, Enumeration) for s in inner)]
+            )
             if len(modes := grid.modes(through(inner, self.joint), self.probes[0], starts)) > 1:
                 peaks = [np.append(*pair) for pair in zip(peaks, modes.T, strict=True)]
         if not any(map(len, peaks)):
