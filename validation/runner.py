@@ -112,6 +112,7 @@ class _Run:
         self.tallies = {name: Tally() for name in options.claims or derivation.claims}
         self.idle = set(derivation.usage.functions)
         if self.examples:
+            self._report("looking at the model")
             preflight(derivation, list(self.tallies), self.examples)
             drawn, self.examples = (
                 len(self.examples),

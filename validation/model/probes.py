@@ -11,6 +11,7 @@ _LADDER = np.outer([1, -1], 4.0 ** np.arange(-3, 4)).ravel()  # Steps, in units 
 _MOST_MOVED = 64  # Coordinates in one round, so that the work grows only with the data.
 _ROUND = 2e6  # Operations to move each of them once. A costly model moves fewer, though at least:
 _FEWEST_MOVED = 4
+_COPYING = 200  # What each coordinate of a trial point costs to copy and convert, as operations.
 _LONGEST_LOG_STEP = 4  # Far out on a log scale, cancellation can make a density seem enormous.
 _MOST_ROUNDS = 60
 _SEARCH = 2e7  # Operations, counted likewise, for all the rounds after the first few.
@@ -99,7 +100,8 @@ class _Walkers:
 
 def affordable(density: Density) -> int:
     """How many coordinates a search can look along at a time."""
-    return int(np.clip(_ROUND / density.cost, _FEWEST_MOVED, _MOST_MOVED))
+    work = max(density.cost, _COPYING * len(density.centre))
+    return int(np.clip(_ROUND / work, _FEWEST_MOVED, _MOST_MOVED))
 
 
 def _some_coordinates(density: Density, rng: np.random.Generator) -> np.ndarray:

@@ -56,8 +56,11 @@ def infinite_mass(planner: Planner) -> str | None:
         f, x = through(stages, planner.joint), planner.probes[:2]
         lines = np.setdiff1d(np.intersect1d(suspects, rest), scales)[:_MOST_COLUMNS]
         left = np.append(scales, lines)[:_MOST_COLUMNS]
-        found = stages and (_along_axes(model, f, x, left) or _along_ridges(model, f, x, lines))
-        return found or _along_diagonals(model, f, x, scales)
+        if stages and (
+            found := _along_axes(model, f, x, left) or _along_ridges(model, f, x, lines)
+        ):
+            return found
+        return _along_diagonals(model, f, x, scales)
     return None
 
 

@@ -14,6 +14,9 @@ from validation.reference.eliminate.mixture import Mixture, mixtures
 from validation.reference.eliminate.plans import Planner
 from validation.reference.estimate import Estimate, Moment
 
+_WORST_PAIR = (
+    6  # Times the wanted error. The next mixture would be a quadrature over every element.
+)
 _BLUNT = 1e3  # Times the wanted error. Beyond that, each element is worth an integral of its own.
 
 
@@ -67,7 +70,7 @@ class Expectations:
             )
             if np.isfinite(share(each)):
                 found.append(each)
-                if share(each) < self._wanted:
+                if share(each) < self._wanted * (_WORST_PAIR if pairs else 1):
                     break
         if not found:
             raise Unavailable(f"{name} could not be averaged over the posterior exactly")
