@@ -25,7 +25,7 @@ from pytensor.link.numba.cache import compile_numba_function_src
 from pytensor.link.numba.dispatch.basic import numba_funcify_ensure_cache, numba_njit
 from pytensor.tensor.linalg import SolveTriangular
 
-from validation.model.backend.interpreter import Program
+from validation.model.backend.interpreter import Program, on_tensors
 from validation.model.backend.sampler import CompiledPyMCModel, address_as_void_pointer
 from validation.model.backend.substitution import Substitution
 
@@ -57,6 +57,7 @@ class CompiledDensity:
     """Machine code for a log density and its gradient with respect to ``points``."""
 
     def __init__(self, logp: Variable, points: Sequence[Variable]) -> None:
+        (logp,), points = on_tensors([logp], points)
         logp = _invert_fixed_matrices(logp, points)
         gradients = pt.grad(logp, points, disconnected_inputs="ignore")
         outputs = clone_replace([logp, *(gradient.ravel() for gradient in gradients)])

@@ -1,6 +1,7 @@
 """Evaluate a PyTensor graph at many points at once, on NumPy, with no compilation."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,30 +10,45 @@ import pytensor.tensor as pt
 from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.rewriting import inline_ofg_node
 from pytensor.compile.sharedvalue import SharedVariable
+from pytensor.conditional.op import IfElse
 from pytensor.graph import Apply, Constant, Variable, node_rewriter, rewrite_graph, vectorize_graph
 from pytensor.graph.replace import clone_replace
 from pytensor.graph.rewriting.basic import dfs_rewriter
 from pytensor.graph.traversal import toposort
+from pytensor.graph.utils import MethodNotDefined
 from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.math import Dot
 from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.random.type import RandomType
 from pytensor.tensor.shape import Shape_i
+from pytensor.xtensor.type import XTensorType, as_xtensor
 
-from validation.model.backend.kernels import kernel
+from validation.model.backend.kernels import branch, kernel
+from validation.model.backend.pointwise import Pointwise
 
 _CHUNK = 2**16  # Elements in the widest intermediate array: small enough to stay in cache.
 _BLAS_GAIN = 8  # One fixed matrix meets a whole batch so much faster than NumPy's loops run.
+_PYTHON_CALL = 2000  # Operations on a batch that take as long as one call from Python.
 
 type Values = dict[Variable, Any]
 type Step = tuple[Callable[..., Sequence[Any]], Apply, list[Variable]]
 
 
 class Program:
-    """Outputs as a function of data and of ``points``, which gain a leading batch axis."""
+    """Outputs as a function of data and of ``points``, which gain a leading batch axis.
+
+    A graph that turns out not to run on batches is left to PyTensor, point by point.
+    """
 
     def __init__(self, outputs: Sequence[Variable], points: Sequence[Variable] = ()) -> None:
-        outputs = inline(outputs)
+        self._graph = outputs, points = on_tensors(outputs, points)
+        try:
+            self._vectorise(outputs, points)
+            self._batched = True
+        except (NotImplementedError, TypeError, ValueError):
+            self._batched = False
+
+    def _vectorise(self, outputs: Sequence[Variable], points: Sequence[Variable]) -> None:
         self._ranks = [output.ndim for output in outputs]
         self._points = [p.type.clone(shape=(None, *p.type.shape))() for p in points]
         self._shapes = [pt.lvector() for _ in points]
@@ -62,16 +78,30 @@ class Program:
 
     def run(self, data: Mapping[str, Any], seed: int = 0) -> list[np.ndarray]:
         """Evaluate a program that has no points."""
-        known = self._prepare(data, (), seed)
-        return [known[output] for output in self._outputs]
+
+        def at_once() -> list[np.ndarray]:
+            known = self._prepare(data, (), seed)
+            return [known[output] for output in self._outputs]
+
+        return self._either(
+            at_once, lambda: self._pointwise.one(data, np.random.default_rng(seed), ())
+        )
 
     def cost(self, data: Mapping[str, Any], *point: np.ndarray) -> int:
         """About how many floating-point operations one more point takes. Unlike a time, it is the
         same on any machine, so a limit on it leaves results reproducible."""
-        values = self._prepare(data, [p.shape for p in point], seed=0)
-        values |= {v: p[None] for v, p in zip(self._points, point, strict=True)}
-        _run([(function, node, []) for function, node, _ in self._each], values)
-        return sum(_operations(node, values) for _, node, _ in self._each)
+
+        def batched() -> int:
+            values = self._prepare(data, [p.shape for p in point], seed=0)
+            values |= {v: p[None] for v, p in zip(self._points, point, strict=True)}
+            _run([(function, node, []) for function, node, _ in self._each], values)
+            return sum(_operations(node, values) for _, node, _ in self._each)
+
+        def pointwise() -> int:
+            self._pointwise.one(data, np.random.default_rng(0), point)
+            return _PYTHON_CALL * len(list(toposort(self._graph[0])))
+
+        return self._either(batched, pointwise)
 
     def bind(self, data: Mapping[str, Any], seed: int = 0) -> Callable[..., list[np.ndarray]]:
         """Return a function of the points, which works through them in bounded memory.
@@ -99,7 +129,28 @@ class Program:
                 start += size
             return [np.concatenate(column) for column in zip(*parts, strict=True)]
 
-        return evaluate
+        rng = np.random.default_rng(seed)
+        return lambda *points: self._either(
+            lambda: evaluate(*points), lambda: self._pointwise.many(data, rng, points)
+        )
+
+    @cached_property
+    def _pointwise(self) -> Pointwise:
+        return Pointwise(*self._graph)
+
+    def _either[T](self, batched: Callable[[], T], pointwise: Callable[[], T]) -> T:
+        """An error that PyTensor raises too is the model's, and is passed on as we met it."""
+        if not self._batched:
+            return pointwise()
+        try:
+            return batched()
+        except Exception as error:
+            if not _may_be_ours(error, [node for _, node, _ in self._once + self._each]):
+                raise
+            try:
+                return pointwise()
+            except Exception:
+                raise error from None
 
     def _prepare(self, data: Mapping[str, Any], shapes: Sequence[Any], seed: int) -> Values:
         known = {v: np.array(s, dtype=np.int64) for v, s in zip(self._shapes, shapes, strict=True)}
@@ -121,6 +172,18 @@ class Program:
         return value
 
 
+def on_tensors(
+    outputs: Sequence[Variable], points: Sequence[Variable]
+) -> tuple[list[Variable], list[Variable]]:
+    """Inline a graph, with plain tensors in place of the points that have named dimensions."""
+    named = [point for point in points if isinstance(point.type, XTensorType)]
+    plain = {p: pt.tensor(p.name, dtype=p.type.dtype, shape=p.type.shape) for p in named}
+    if named:
+        labelled = {p: as_xtensor(plain[p], dims=p.type.dims) for p in named}
+        outputs = clone_replace(list(outputs), labelled)
+    return inline(outputs), [plain.get(point, point) for point in points]
+
+
 def inline(outputs: Sequence[Variable]) -> list[Variable]:
     """Copy a graph, with composite operations spelt out and shapes traced to the inputs."""
     tensors = [pt.as_tensor(output, allow_xtensor_conversion=True) for output in outputs]
@@ -128,6 +191,13 @@ def inline(outputs: Sequence[Variable]) -> list[Variable]:
     copy = rewrite_graph(clone_replace(tensors), ["lower_xtensor"], custom_rewrite=expand)
     shapes = ["ShapeOpt", "local_shape_to_shape_i", "local_track_shape_i", "merge"]
     return list(rewrite_graph(copy, shapes))
+
+
+def _may_be_ours(error: Exception, nodes: list[Apply]) -> bool:
+    """Whether PyTensor might succeed where the interpreter met an error. Asking it is slow."""
+    if isinstance(error, NotImplementedError | MethodNotDefined):
+        return not any(isinstance(node.op, RandomVariable) for node in nodes)  # A flat prior's.
+    return any(isinstance(node.op, IfElse | Blockwise) and not kernel(node) for node in nodes)
 
 
 def _run(steps: list[Step], values: Values) -> int:
@@ -157,6 +227,8 @@ def _step(node: Apply) -> Callable[..., Sequence[Any]]:
     if fast := kernel(node):
         dtype = node.outputs[0].type.dtype
         return lambda *inputs: (np.asarray(fast(*inputs), dtype=dtype),)
+    if isinstance(getattr(node.op, "core_op", node.op), IfElse):
+        return branch
     if isinstance(op := node.op, RandomVariable):  # Advance the generator, rather than a copy.
         return lambda rng, size, *values: (
             rng,

@@ -4,7 +4,6 @@ The batch is the first axis and the fastest in memory, so that each NumPy loop r
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial, reduce
 from typing import Any
 
@@ -18,11 +17,13 @@ from pytensor.tensor.elemwise import CAReduce, DimShuffle, Elemwise
 from pytensor.tensor.linalg import Cholesky, MatrixInverse, SolveTriangular
 from pytensor.tensor.math import Dot
 from pytensor.tensor.subtensor import AdvancedIncSubtensor, IncSubtensor, unflatten_index_variables
-from scipy.linalg import solve_triangular
+from pytensor.xtensor.basic import TensorFromXTensor
+from scipy.linalg import blas, lapack, solve_triangular
 
 type Kernel = Callable[..., Any]
 
 _SMALL = 8  # Up to this size, a loop over a matrix's entries beats one over the batch.
+_LARGE = 24  # Beyond this size, a call to LAPACK for each matrix is worth its overhead.
 
 
 def kernel(node: Apply) -> Kernel | None:
@@ -31,7 +32,7 @@ def kernel(node: Apply) -> Kernel | None:
     core = op.core_op if isinstance(op, Blockwise) else op
     if isinstance(op, Elemwise) and len(node.outputs) == 1:
         return _elementwise(op.scalar_op, dtype)
-    if isinstance(core, ViewOp):
+    if isinstance(core, ViewOp | TensorFromXTensor):
         return lambda x: x
     if isinstance(op, DimShuffle):
         order = [*op.shuffle, *op.drop]
@@ -59,6 +60,20 @@ def kernel(node: Apply) -> Kernel | None:
     return None
 
 
+def branch(condition: Any, *values: Any) -> list[Any]:
+    """`ifelse`, whose values are those for a true condition and then those for a false one."""
+    axes, half = np.ndim(condition), len(values) // 2
+    if not axes:
+        return list(values[:half] if condition else values[half:])
+    pairs = list(zip(values[:half], values[half:], strict=True))
+    if any(yes.shape[axes:] != no.shape[axes:] for yes, no in pairs):
+        raise ValueError("the branches differ in shape, so they cannot share a batch")
+    return [
+        np.where(np.expand_dims(condition, tuple(range(axes, yes.ndim))), yes, no)
+        for yes, no in pairs
+    ]
+
+
 def _function(scalar_op: Any) -> Any:
     name = (getattr(scalar_op, "nfunc_spec", None) or ("",))[0]
     return getattr(scipy.special if "." in name else np, name.rpartition(".")[2], None)
@@ -81,7 +96,8 @@ def _elementwise(scalar_op: Any, dtype: Any) -> Kernel | None:
     if not isinstance(ufunc := _function(scalar_op), np.ufunc):
         return None
     call = partial(ufunc, order="F", **({"dtype": dtype} if dtype == "float64" else {}))
-    return call if ufunc.nin == 1 else lambda *xs: reduce(call, xs)
+    # A sum or a product takes any number of terms.
+    return (lambda *xs: reduce(call, xs)) if ufunc.nin == 2 else call
 
 
 def _switch(condition: Any, yes: Any, no: Any) -> Any:
@@ -124,6 +140,11 @@ def _single(a: Any) -> bool:
     return all(length == 1 for length in a.shape[:-2])
 
 
+def _one_by_one(a: Any) -> bool:
+    """Whether to hand each matrix to LAPACK, rather than loop over their entries together."""
+    return a.shape[-1] > (_SMALL if _single(a) else _LARGE)
+
+
 def _matmul(a: Any, b: Any) -> Any:
     if a.size and b.size:
         if _single(a):
@@ -143,9 +164,13 @@ def _inverse(a: Any) -> Any:
 
 def _cholesky(a: Any) -> Any:
     """The lower factor, with NaN where a matrix is not positive definite."""
-    if _single(a) and a.shape[-1] > _SMALL:
-        with suppress(np.linalg.LinAlgError):
-            return np.linalg.cholesky(a)
+    if _one_by_one(a):
+        root = np.full(a.shape, np.nan)
+        for index in np.ndindex(a.shape[:-2]):
+            factor, failed = lapack.dpotrf(a[index], lower=True)
+            if not failed:
+                root[index] = factor
+        return root
     root = np.zeros(a.shape, order="F")
     for j in range(a.shape[-1]):
         column = a[..., j:, j] - (root[..., j:, :j] * root[..., j : j + 1, :j]).sum(axis=-1)
@@ -157,6 +182,11 @@ def _solve_lower(a: Any, b: Any) -> Any:
     if _single(a) and a.shape[-1] > _SMALL and np.diagonal(a, 0, -2, -1).all():
         return _columns(partial(solve_triangular, lower=True, check_finite=False), a, b)
     x = np.empty((*np.broadcast_shapes(a.shape[:-2], b.shape[:-2]), *b.shape[-2:]), order="F")
+    if _one_by_one(a) and x.size:
+        a, b = np.broadcast_to(a, (*x.shape[:-2], *a.shape[-2:])), np.broadcast_to(b, x.shape)
+        for index in np.ndindex(x.shape[:-2]):
+            x[index] = blas.dtrsm(1.0, a[index], b[index], lower=True)
+        return x
     for i in range(a.shape[-1]):
         known = (a[..., i, :i, None] * x[..., :i, :]).sum(axis=-2) if i else 0
         x[..., i, :] = (b[..., i, :] - known) / a[..., i, i, None]
