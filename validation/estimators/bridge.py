@@ -10,6 +10,7 @@ for any share s in (0, 1). The best s is the draws' part of the total effective 
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from scipy.special import ndtri
@@ -19,14 +20,30 @@ from validation.estimators import proposal
 from validation.estimators.averages import REPLICATES, Draws, Weighted
 
 FOREIGN = "the draws do not follow the density"
+HEAVY_TAIL = "the weights have a heavy tail, so mass may be missing"
 
-SMALLEST_WEIGHT_ESS = 400
+SMALLEST_WEIGHT_ESS = 400  # With fewer, a replicate rests on a dozen points.
+_MOST_OUTSIDE = 0.05  # The share of draws whose weight may exceed that of every point.
+# Weights are relative to their mean. Past a Pareto shape of 1/2 they have no variance, and past
+# about 0.3 no third moment, so that their standard error is slow to settle.
+_RAGGED_WEIGHT, _RAGGED_SHAPE = 30, 0.3
+_HEAVY_WEIGHT, _HEAVY_SHAPE = 100, 0.6
+_REFIT_ESS = 100  # For each coordinate. A refit on fewer points would add more noise than shape.
 _MOST_REFITS = 3
 _KEPT = 2**22  # The most coordinates of proposal points that are kept for a refit.
 _BITS = 30
 _BATCH = 2**16  # Coordinates of proposal points handled at a time.
 
 type LogDensity = Callable[[np.ndarray], np.ndarray]
+
+
+class Sampler(Protocol):
+    """A proposal. Its arrays of points have one coordinate to a row."""
+
+    def draw(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Map standard normals to points, and return them with their log density."""
+
+    def logpdf(self, x: np.ndarray) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -37,6 +54,25 @@ class Bridge:
     problems: tuple[str, ...]
     log_ratios: np.ndarray  # log w at the proposal's points: replicate, point.
     sample: Weighted | None  # Those points and the draws, weighted to stand for the posterior.
+    proposal: Sampler
+    at_draws: np.ndarray  # log w at the draws that were held out.
+
+
+@dataclass(frozen=True)
+class Split:
+    """Draws that shaped the proposal would flatter it, so the end of each chain is held out."""
+
+    training: np.ndarray  # One coordinate to a row.
+    held: np.ndarray  # One draw to a row.
+    at_held: np.ndarray
+    held_ess: float
+
+    @classmethod
+    def of(cls, chains: np.ndarray, logp: LogDensity, ess: float) -> "Split":
+        dimension, split = chains.shape[2], chains.shape[1] * 3 // 4
+        training = np.ascontiguousarray(chains[:, :split].reshape(-1, dimension).T)
+        held = chains[:, split:].reshape(-1, dimension)
+        return cls(training, held, logp(held), min(ess / 4, len(held)))
 
 
 def bridge(
@@ -56,32 +92,58 @@ def bridge(
     ``most_points``: stopping as soon as the error looked small would favour errors that look too
     small. Both counts are powers of two. ``ess`` is the effective size of the chains.
     """
-    dimension, split = chains.shape[2], chains.shape[1] * 3 // 4
-    # Draws that shaped the proposal would flatter it, so the rest are held out.
-    training = np.ascontiguousarray(chains[:, :split].reshape(-1, dimension).T)
-    held = chains[:, split:].reshape(-1, dimension)
-    held_ess = min(ess / 4, len(held))
-    fitted, at_held = proposal.fit(training), logp(held)
+    split = Split.of(chains, logp, ess)
+    return bridge_from(
+        proposal.fit(split.training),
+        split,
+        logp,
+        rng,
+        points=points,
+        target=target,
+        most_points=most_points,
+        keep_sample=keep_sample,
+    )
+
+
+def bridge_from(
+    fitted: Sampler,
+    split: Split,
+    logp: LogDensity,
+    rng: np.random.Generator,
+    *,
+    points: int,
+    target: float = np.inf,
+    most_points: int = 0,
+    keep_sample: bool = False,
+    refits: int = _MOST_REFITS,
+    lean_on_draws: bool = False,
+) -> Bridge:
+    """`bridge`, from a proposal that is already fitted.
+
+    A poor proposal has very large weights, in places that the draws do cover. To
+    ``lean_on_draws`` is to look for unseen mass only in the weights as the bridge has capped them.
+    """
+    held, dimension = split.held, len(split.training)
     pilot = target < np.inf
     earlier: list[float] = []  # The estimates before each refit.
     while True:
-        at_points, x = _propose(
-            fitted, logp, rng, points, keep_sample or points * dimension <= _KEPT
-        )
-        at_draws = at_held - fitted.logpdf(held.T)
-        log_evidence, on_points, on_draws = _solve(at_points, at_draws, held_ess)
-        weighted = Weighted(np.hstack([*x, held.T]).T, on_points, on_draws, held_ess)
+        keep = keep_sample or (refits > 0 and points * dimension <= _KEPT)
+        at_points, x = _propose(fitted, dimension, logp, rng, points, keep)
+        at_draws = split.at_held - fitted.logpdf(held.T)
+        log_evidence, on_points, on_draws = _solve(at_points, at_draws, split.held_ess)
+        weighted = Weighted(np.hstack([*x, held.T]).T, on_points, on_draws, split.held_ess)
         largest, shape = _tail(at_points - log_evidence)
-        unseen = np.max(on_points) * shape / (1 - shape)  # The likely mass beyond the largest.
+        with np.errstate(all="ignore"):
+            weight_ess = float(on_points.sum() ** 2 / (on_points**2).sum())
+            reach = _tail(np.log(on_points))[1] if lean_on_draws else shape
+        unseen = np.max(on_points) * reach / (1 - reach)  # The likely mass beyond the largest.
         # A refit closes most of the gap that it reveals, but the last of it stays hidden.
         unseen += abs(log_evidence - earlier[0]) / 4 if earlier else 0
         error = float(np.hypot(weighted.evidence_error(), unseen))
-        with np.errstate(all="ignore"):
-            weight_ess = float(on_points.sum() ** 2 / (on_points**2).sum())
-        ragged = largest > 30 and shape > 0.3
-        if ragged and x and weight_ess > 100 * dimension and len(earlier) < _MOST_REFITS:
+        ragged = largest > _RAGGED_WEIGHT and shape > _RAGGED_SHAPE
+        if ragged and x and weight_ess > _REFIT_ESS * dimension and len(earlier) < refits:
             # Some points found mass that the chains barely visited, such as a funnel's neck.
-            fitted = proposal.fit(np.hstack([training, _resample(x[0], on_points.ravel(), rng)]))
+            fitted = proposal.fit(np.hstack([split.training, _resample(x[0], on_points, rng)]))
             earlier.append(log_evidence)
         elif pilot or (error > target and points < most_points):
             doublings = np.clip(np.nan_to_num(np.ceil(1.2 * np.log2(1.2 * error / target))), 1, 30)
@@ -89,18 +151,23 @@ def bridge(
         else:
             break
     outside = float(np.mean(at_draws > at_points.max()))
-    foreign = _foreign(weighted, at_points, at_draws)
     problems = {
         f"the proposal fits the posterior badly (weight ESS {weight_ess:.0f})": (
             not weight_ess >= SMALLEST_WEIGHT_ESS
         ),
-        f"the proposal misses {outside:.0%} of the draws": outside > 0.05,
-        "the weights have a heavy tail, so mass may be missing": largest > 100 and shape > 0.6,
-        FOREIGN: foreign,
+        f"the proposal misses {outside:.0%} of the draws": outside > _MOST_OUTSIDE,
+        HEAVY_TAIL: largest > _HEAVY_WEIGHT and shape > _HEAVY_SHAPE,
+        FOREIGN: _foreign(weighted, at_points, at_draws),
     }
-    found = tuple(problem for problem, present in problems.items() if present)
     return Bridge(
-        log_evidence, error, weight_ess, found, at_points, weighted if keep_sample else None
+        log_evidence=log_evidence,
+        standard_error=error,
+        weight_ess=weight_ess,
+        problems=tuple(problem for problem, present in problems.items() if present),
+        log_ratios=at_points,
+        sample=weighted if keep_sample else None,
+        proposal=fitted,
+        at_draws=at_draws,
     )
 
 
@@ -114,14 +181,18 @@ def _tail(log_weights: np.ndarray) -> tuple[float, float]:
 
 def _resample(x: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     count = int(min(8000, 2 * weights.sum() ** 2 / (weights**2).sum()))
-    return x[:, rng.choice(len(weights), count, p=weights / weights.sum())]
+    return x[:, rng.choice(weights.size, count, p=weights.ravel() / weights.sum())]
 
 
 def _propose(
-    fitted: proposal.Proposal, logp: LogDensity, rng: np.random.Generator, points: int, keep: bool
+    fitted: Sampler,
+    dimension: int,
+    logp: LogDensity,
+    rng: np.random.Generator,
+    points: int,
+    keep: bool,
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """Return log w by replicate and point, and if asked the points, one coordinate to a row."""
-    dimension = len(fitted.order)
     normals = _Normals(dimension, rng)
     size = min(points // REPLICATES, 2 ** int(np.log2(max(1, _BATCH // (REPLICATES * dimension)))))
     ratios, kept = [], []

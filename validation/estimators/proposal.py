@@ -121,7 +121,7 @@ def fit(draws: np.ndarray) -> Proposal:
     dimension, size = draws.shape
     centre, scale = draws.mean(axis=1, keepdims=True), draws.std(axis=1, keepdims=True)
     u = (draws - centre) / scale
-    order, singles = _drivers_first(u)
+    order, singles = drivers_first(u)
     u = u[order]
     edges = [*range(singles + 1), *([dimension] if singles < dimension else [])]
     features = _Features(len(edges), size)
@@ -138,7 +138,7 @@ def fit(draws: np.ndarray) -> Proposal:
     return Proposal(order, centre[order], scale[order], tuple(blocks))
 
 
-def _drivers_first(u: np.ndarray) -> tuple[np.ndarray, int]:
+def drivers_first(u: np.ndarray) -> tuple[np.ndarray, int]:
     """Order the coordinates by how far each sets the others' spread, and count those that do."""
     dimension, size = u.shape
     sizes = np.log(0.05 + np.abs(u))

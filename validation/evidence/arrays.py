@@ -5,10 +5,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, log_expit
 
 from validation.errors import InputError
+from validation.evidence.box import Box
 from validation.evidence.estimate import Estimate, Fingerprint, estimate
+from validation.evidence.progress import Progress
+
+# The function's own cost is unknown, so these are the least that a point can take.
+_OPERATIONS = 40  # For each coordinate.
+_PYTHON_CALL = 10_000
 
 
 def bridge_sampling_from_draws(
@@ -21,6 +26,7 @@ def bridge_sampling_from_draws(
     data: ArrayLike | None = None,
     seed: int | None = None,
     target_standard_error: float | None = None,
+    progressbar: bool = True,
 ) -> Estimate:
     """Estimate log ∫ exp(log_density) over the box from ``lower`` to ``upper``.
 
@@ -35,7 +41,7 @@ def bridge_sampling_from_draws(
             "draws must be finite, of shape (chain, draw, parameter) or (draw, parameter)"
         )
     values = values.reshape(-1, *values.shape[-2:])
-    box = _Box(lower, upper, values.shape[2])
+    box = Box(lower, upper, values.shape[2])
     if (outside := ((values < box.lower) | (values > box.upper)).any(axis=(0, 1))).any():
         raise InputError(f"parameter {outside.argmax()} has draws outside its bounds")
 
@@ -53,40 +59,15 @@ def bridge_sampling_from_draws(
         result[inside] = np.where(np.isnan(flat), -np.inf, flat) + log_jacobian[inside]
         return result
 
-    return estimate(
-        box.unconstrain(values),
-        logp,
-        seed=seed,
-        points=2**16 if vectorised else 2**14,
-        target=target_standard_error,
-        divergences=0,
-        data=Fingerprint.of([] if data is None else [data]),
-    )
-
-
-class _Box:
-    """Logarithms for parameters with one bound, and logits for those with two."""
-
-    def __init__(self, lower: ArrayLike, upper: ArrayLike, size: int) -> None:
-        try:
-            self.lower, self.upper = (
-                np.broadcast_to(np.asarray(b, float), size) for b in (lower, upper)
-            )
-        except ValueError:
-            raise InputError(f"lower and upper must be numbers, or have {size} entries") from None
-        if not (self.lower < self.upper).all():
-            raise InputError("each lower bound must be below its upper bound; use ±inf for none")
-        below, above = np.isfinite(self.lower), np.isfinite(self.upper)
-        self._kinds = [below & above, below, above]
-
-    @np.errstate(all="ignore")
-    def unconstrain(self, values: np.ndarray) -> np.ndarray:
-        up, down = np.log(values - self.lower), np.log(self.upper - values)
-        return np.select(self._kinds, [up - down, up, down], values)
-
-    @np.errstate(all="ignore")
-    def constrain(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        width, grown = self.upper - self.lower, np.exp(x)
-        values = [self.lower + width * expit(x), self.lower + grown, self.upper - grown]
-        slopes = [np.log(width) + log_expit(x) + log_expit(-x), x, x]
-        return np.select(self._kinds, values, x), np.select(self._kinds, slopes, 0).sum(axis=1)
+    with Progress(progressbar) as progress:
+        return estimate(
+            box.unconstrain(values),
+            progress.counting(logp),
+            seed=seed,
+            points=2**16 if vectorised else 2**14,
+            target=target_standard_error,
+            divergences=0,
+            data=Fingerprint.of([] if data is None else [data]),
+            operations=_OPERATIONS * values.shape[2] + (0 if vectorised else _PYTHON_CALL),
+            logits=box.two_sided,
+        )

@@ -31,7 +31,10 @@ class LogValue:
 
 
 def bayes_factor(first: Estimate, second: Estimate, *, same_data: bool = False) -> LogValue:
-    """p(data | first) / p(data | second). ``same_data`` vouches for data that were not recorded."""
+    """p(data | first) / p(data | second).
+
+    ``same_data`` vouches for data that were not recorded, or whose rows are in another order.
+    """
     problems = _problems([first, second], same_data)
     error = float(np.hypot(first.standard_error, second.standard_error))
     return LogValue(first.log_evidence - second.log_evidence, error, problems)
@@ -62,6 +65,11 @@ def _problems(estimates: Sequence[Estimate], same_data: bool) -> tuple[str, ...]
                     f"the data behind model {j if a.data else i} were not recorded. Give `data` "
                     "with its draws, or pass same_data=True if all the models share their data"
                 )
-        elif not a.data.matches(b.data):
+        elif a.data.unordered != b.data.unordered:
             raise InputError(f"models {i} and {j} describe different data, and cannot be compared")
+        elif not (same_data or a.data.matches(b.data)):
+            raise InputError(
+                f"models {i} and {j} describe different data, or the same in another order. "
+                "Pass same_data=True if only the order of the rows differs"
+            )
     return tuple(f"model {i}: {p}" for i, e in enumerate(estimates, 1) for p in e.problems)

@@ -7,90 +7,139 @@ import numpy as np
 import pymc as pm
 
 from validation.errors import InputError
-from validation.evidence.estimate import Estimate, Fingerprint, estimate
+from validation.estimators.adaptive import fixed_stream
+from validation.estimators.bridge import LogDensity
+from validation.evidence.budget import affordable
+from validation.evidence.estimate import Estimate, Fingerprint, estimate, one_thread, usable
+from validation.evidence.folding import Labels, Turn
+from validation.evidence.layout import Layout
+from validation.evidence.prior_mass import kept_mass, prior_draws, undefined_mass
+from validation.evidence.progress import Progress
+from validation.evidence.stored import as_pymc, statistic, unconstrained_draws
+from validation.evidence.symmetries import Symmetries, find_symmetries
 from validation.model.backend.graphs import Graphs
 from validation.model.backend.interpreter import Program
 from validation.model.backend.normalisation import doubts
+from validation.model.backend.prior import Prior
 from validation.model.density import Density
+
+_PRIOR_DRAWS = 1024
+_STARTS = 640
 
 
 def bridge_sampling(
-    model: pm.Model,
+    model: Any,
     idata: Any,
     *,
     seed: int | None = None,
     target_standard_error: float | None = None,
     normalised: bool = False,
+    progressbar: bool = True,
 ) -> Estimate:
-    """Estimate log p(data) for ``model``, on its present data, from the draws in ``idata``.
+    """Estimate log p(data) for a PyMC or Bambi ``model``, on its present data, from ``idata``.
 
-    ``normalised=True`` vouches that the model's log density keeps every constant, where that
-    cannot be known: flat priors, potentials, custom densities and custom transforms.
+    A transform such as ``ordered`` conditions the prior, and its constant is computed.
+    ``normalised=True`` vouches instead that the model's log density, as it stands, keeps every
+    constant. Flat priors, potentials and authors' own densities need that.
     """
-    if not isinstance(model, pm.Model):
-        raise InputError(f"the first argument must be a pm.Model, not {type(model).__name__}")
-    if not normalised and (found := doubts(model)):
-        raise InputError(
-            f"the model is not known to be normalised: {'; '.join(found)}. If it is, or if the "
-            "missing constant cancels in your Bayes factor, pass normalised=True"
-        )
-    graphs, observations = _prepare(model, len(model.named_vars))
+    model, idata, advice = as_pymc(model, idata)
+    if not normalised:
+        _refuse_unknown_mass(model)
+    graphs, prior, observations = _prepare(model, len(model.named_vars))
     density = Density(graphs, {})
-    chains = _unconstrained_draws(density, idata)
-    statistics = getattr(idata, "sample_stats", {})
-    _check_log_density(density, chains, statistics)
-    observed = observations.run({})
-    # The work is bounded, and is the same on any machine so that a seed fixes the result.
-    cost = 12 * chains.shape[2] + sum(np.size(values) for values in observed)
-    return estimate(
-        chains,
-        density.logp,
-        seed=seed,
-        points=2 ** int(np.clip(np.log2(max(2e7 / cost, 384 * chains.shape[2])), 12, 17)),
-        target=target_standard_error,
-        divergences=int(statistics["diverging"].sum()) if "diverging" in statistics else 0,
-        data=Fingerprint.of(observed),
-    )
+    layout, observed, rng = Layout(density), observations.run({}), fixed_stream()
+    with one_thread(), Progress(progressbar) as progress:
+        logp = progress.counting(density.logp)
+        chains = unconstrained_draws(model, density, idata, advice)
+        sound, dimension = usable(chains)[0], chains.shape[2]
+        draws = sound.reshape(-1, dimension)
+        operations = graphs.logp.cost({}, *(values[0] for values in layout.split(draws[:1])))
+        budget = affordable(logp, draws, operations)
+
+        some = rng.choice(draws, min(_PRIOR_DRAWS, budget // 32))
+        spread = prior_draws(prior, layout, some)
+        corrections = []
+        if not normalised:
+            corrections.append(undefined_mass(prior, layout, spread))
+            corrections.append(kept_mass(prior, layout, draws, spread, seed))
+
+        symmetries = _symmetries(logp, layout, prior, sound, budget // 16)
+        starts = _starts(layout, some, spread, symmetries)
+        labels = Labels(layout, symmetries.labellings)
+        x = labels.fold(chains.reshape(-1, dimension), rng)
+        turn = Turn(layout.mask(prior.circular), x[np.isfinite(x).all(axis=1)])
+        diverging = statistic(idata, "diverging")
+        return estimate(
+            turn.fold(x).reshape(chains.shape),
+            turn.density(labels.density(logp)),
+            seed=seed,
+            points=_points(dimension, observed),
+            target=target_standard_error,
+            divergences=0 if diverging is None else int(diverging.sum()),
+            data=Fingerprint.of(observed),
+            operations=operations,
+            logits=layout.mask(prior.between_bounds),
+            corrections=corrections,
+            starts=turn.fold(labels.fold(starts, rng)),
+        )
 
 
 @lru_cache(maxsize=4)
-def _prepare(model: pm.Model, variables: int) -> tuple[Graphs, Program]:
+def _prepare(model: pm.Model, variables: int) -> tuple[Graphs, Prior, Program]:
     """``variables`` is part of the key, because a model can grow after its first use."""
-    return Graphs(model), Program([model.rvs_to_values[rv] for rv in model.observed_RVs])
+    graphs = Graphs(model)
+    return graphs, Prior(graphs), Program([model.rvs_to_values[rv] for rv in model.observed_RVs])
 
 
-def _unconstrained_draws(density: Density, idata: Any) -> np.ndarray:
-    if not hasattr(idata, "posterior"):
-        raise InputError("idata has no posterior group: pass what pm.sample returned")
-    points = {}
-    for name, example in density.constrain(density.centre[None]).items():
-        if name not in idata.posterior:
-            raise InputError(f"the draws lack the model's parameter {name!r}")
-        draws = idata.posterior[name].transpose("chain", "draw", ...).to_numpy()
-        if draws.shape[2:] != example.shape[1:]:
-            raise InputError(
-                f"{name!r} has shape {example.shape[1:]} in the model, "
-                f"and {draws.shape[2:]} in the draws"
-            )
-        if not draws.size or np.isnan(draws).any():
-            raise InputError(f"the draws of {name!r} are empty or contain NaN")
-        points[name] = draws.reshape(-1, *draws.shape[2:])
-    return density.unconstrain(points).reshape(*draws.shape[:2], -1)
+def _refuse_unknown_mass(model: pm.Model) -> None:
+    if found := doubts(model, computed=True):
+        cut = [doubt for doubt in doubts(model) if doubt not in found and "cut off" in doubt]
+        also = f". That takes the density as it stands, although {'; '.join(cut)}" if cut else ""
+        raise InputError(
+            f"the model is not known to be normalised: {'; '.join(found)}. If it is, or if the "
+            f"missing constant cancels in your Bayes factor, pass normalised=True{also}"
+        )
 
 
-def _check_log_density(density: Density, chains: np.ndarray, statistics: Any) -> None:
-    """The log density that the sampler stored reveals a change of model or data since."""
-    some = slice(None, None, max(1, chains.shape[1] // 16))
-    x = chains[:, some].reshape(-1, chains.shape[2])
-    inside = np.isfinite(x).all(axis=1)
-    for name in {"lp", "logp"} & set(statistics) if inside.any() else ():
-        stored = statistics[name].transpose("chain", "draw", ...).to_numpy()[:, some]
-        if stored.size != len(x):  # One column for each of several step methods.
-            continue
-        stored, now = stored.ravel()[inside], density.logp(x[inside])
-        gap = np.minimum(np.abs(now - stored), np.abs(now + stored))  # NumPyro stores -log p.
-        if np.median(gap) > 1e-5 + 2e-7 * np.median(np.abs(stored)):
-            raise InputError(
-                "the draws do not belong to this model with its present data: the log density "
-                f"that the sampler stored differs from the model's by {np.median(gap):.3g}"
-            )
+def _points(dimension: int, observed: list[np.ndarray]) -> int:
+    """What an easy posterior gets: tens of milliseconds of work, and more in many dimensions."""
+    cost = 12 * dimension + sum(np.size(values) for values in observed)
+    return 2 ** int(np.clip(np.log2(max(2e7 / cost, 384 * dimension)), 12, 16))
+
+
+def _symmetries(
+    logp: LogDensity, layout: Layout, prior: Prior, chains: np.ndarray, budget: int
+) -> Symmetries:
+    def at_natural(natural: np.ndarray) -> np.ndarray:
+        x = layout.unconstrained(natural)
+        inside = np.isfinite(x).all(axis=1)
+        heights = np.full(len(x), -np.inf)
+        # An unconstrained point can stand for another: a simplex is scaled, and a sum centred.
+        if inside.any():
+            inside[inside] = np.isclose(layout.natural(x[inside]), natural[inside]).all(axis=1)
+            heights[inside] = logp(x[inside])
+        return heights
+
+    natural = layout.natural(chains.reshape(-1, chains.shape[2])).reshape(*chains.shape[:2], -1)
+    kinds = {name: prior.kind(name) for name in layout.slots}
+    return find_symmetries(at_natural, natural, layout.slots, kinds, budget, fixed_stream())
+
+
+def _starts(
+    layout: Layout, draws: np.ndarray, spread: np.ndarray, symmetries: Symmetries
+) -> np.ndarray:
+    """Where to look for other modes. Most differ from the draws in one parameter or one element,
+    and a draw of the whole prior would bury that among the rest."""
+    rng, (count, dimension) = fixed_stream(), draws.shape
+    parameters = np.array([layout.mask([name]) for name in layout.columns])
+    kinds = [
+        rng.choice(parameters, count),
+        np.arange(dimension) == rng.integers(dimension, size=(count, 1)),
+        np.ones(draws.shape, dtype=bool),
+    ]
+    changed = np.choose(rng.integers(len(kinds), size=(count, 1)), kinds)
+    # A prior may be far wider than any mode's basin, or have no draws at all.
+    wider = draws + (draws - draws.mean(axis=0)) * 10 ** rng.uniform(0.5, 2.5, (count, 1))
+    starts = np.where(changed, np.where(rng.random((count, 1)) < 0.2, wider, spread), draws)
+    misses = symmetries.near_misses
+    return np.vstack([layout.unconstrained(misses), starts])[:_STARTS] if len(misses) else starts

@@ -111,6 +111,9 @@ def test_comparisons_stay_on_the_log_scale_with_errors():
 
 def test_comparisons_are_refused_across_different_or_unknown_data():
     with pytest.raises(InputError, match="different data"):
-        bayes_factor(estimate(data=[0, 1]), estimate(data=[1, 0]), same_data=True)
+        bayes_factor(estimate(data=[0, 1]), estimate(data=[1, 2]), same_data=True)
+    with pytest.raises(InputError, match="in another order"):
+        bayes_factor(estimate(data=[0, 1]), estimate(data=[1, 0]))
+    assert bayes_factor(estimate(data=[0, 1]), estimate(data=[1, 0]), same_data=True).value == 1
     with pytest.raises(InputError, match="model 2 were not recorded"):
         model_probabilities([estimate(data=[0, 1]), estimate()])

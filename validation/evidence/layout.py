@@ -1,0 +1,47 @@
+"""Where each of a model's parameters lies in a flat point."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from validation.model.density import Density, Points
+
+
+class Layout:
+    """``slots`` places each parameter in a natural point, and ``columns`` in the sampler's."""
+
+    def __init__(self, density: Density) -> None:
+        self.density = density
+        example = density.constrain(density.centre[None])
+        self.slots = _numbered({name: values.shape[1:] for name, values in example.items()})
+        self.columns = _numbered(dict(zip(example, density.shapes, strict=True)))
+
+    def flat(self, points: Points) -> np.ndarray:
+        return np.hstack([points[name].reshape(len(points[name]), -1) for name in self.slots])
+
+    def named(self, natural: np.ndarray) -> Points:
+        return {name: natural[:, slots] for name, slots in self.slots.items()}
+
+    def natural(self, x: np.ndarray) -> np.ndarray:
+        return self.flat(self.density.constrain(x))
+
+    def unconstrained(self, natural: np.ndarray) -> np.ndarray:
+        return self.density.unconstrain(self.named(natural))
+
+    def split(self, x: np.ndarray) -> list[np.ndarray]:
+        return [x[:, columns] for columns in self.columns.values()]
+
+    def mask(self, names: Iterable[str]) -> np.ndarray:
+        """Which of the sampler's coordinates belong to these parameters."""
+        chosen = set(names)
+        return np.repeat(
+            [n in chosen for n in self.columns], [c.size for c in self.columns.values()]
+        )
+
+
+def _numbered(shapes: Mapping[str, tuple[int, ...]]) -> dict[str, np.ndarray]:
+    numbers, start = {}, 0
+    for name, shape in shapes.items():
+        numbers[name] = start + np.arange(np.prod(shape, dtype=int)).reshape(shape)
+        start += numbers[name].size
+    return numbers
