@@ -22,6 +22,7 @@ import closedform
 import validation
 from validation.model.backend import nuts
 from validation.model.backend.graphs import Graphs
+from validation.model.backend.normalisation import doubts
 from validation.model.density import Density
 from validation.model.starts import explore
 
@@ -34,10 +35,10 @@ for (i in 1:{repetitions}) {{
   chains <- coda::as.mcmc.list(lapply(1:4, function(.) coda::mcmc(matrix(
     readBin(con, "double", 1000 * d), ncol = d, byrow = TRUE, dimnames = list(NULL, labels)))))
   for (method in c("normal", "warp3")) {{
-    start <- Sys.time()
+    start <- sum(proc.time()[1:2])
     fit <- bridge_sampler(chains, log_posterior = density, data = NULL, method = method,
       lb = setNames(rep(-Inf, d), labels), ub = setNames(rep(Inf, d), labels), silent = TRUE)
-    cat(sprintf("%.10f %f ", fit$logml, as.numeric(Sys.time() - start, units = "secs")))
+    cat(sprintf("%.10f %f ", fit$logml, sum(proc.time()[1:2]) - start))
   }}
   cat("\\n")
 }}
@@ -75,15 +76,16 @@ def measure(name, known, repetitions, in_r_too, of_smc):
     density = Density(Graphs(known.model), {})
     repetitions //= 2 if len(density.centre) > 50 else 1  # Its NUTS runs are slow.
     runs, estimates, seconds = [], [], []
+    vouched = {"normalised": bool(doubts(known.model))}
     for seed in range(repetitions):
         starts = explore(density, np.random.default_rng(seed), 4)
         x = nuts.sample(
             density, starts, seed, draws=1000, tune=300, target_accept=0.9, timeout=600
         ).x
         idata = as_chains(density.constrain(x.reshape(4000, -1)))
-        start = time.perf_counter()
-        estimates.append(validation.bridge_sampling(known.model, idata, seed=seed, normalised=True))
-        seconds.append(time.perf_counter() - start)
+        start = time.process_time()
+        estimates.append(validation.bridge_sampling(known.model, idata, seed=seed, **vouched))
+        seconds.append(time.process_time() - start)
         runs += [x] * (seed < in_r_too)
     values = [estimate.log_evidence for estimate in estimates]
     intervals = [estimate.interval() for estimate in estimates if estimate.reliable]

@@ -19,11 +19,13 @@ from validation.estimators.bridge import (
     bridge_from,
 )
 from validation.estimators.charts import learnt_proposals
+from validation.estimators.sharpening import points_needed, sharpen
 
 # The error is about 1 / √(effective draws that the proposal reaches), so this asks for 45 of them.
 LARGEST_ERROR = 0.15
 _GOOD_FIT = 0.25  # The rehearsal's weight ESS, as a share of its points, that needs no better.
-_FIRST_POINTS, _SECOND_POINTS, _MOST_POINTS = 2**12, 2**15, 2**22
+_NOISY_COVARIANCE = 32  # Coordinates from which the covariance's noise is most of the error.
+_FIRST_POINTS, _SECOND_POINTS, _MOST_POINTS = 2**11, 2**15, 2**22
 _ENOUGH = 0.003  # The error beyond which a hard posterior is not pursued unasked.
 _MOST_COORDINATES = 2**25  # Of the points of one run. Drawing these takes a few seconds.
 # A point that stands for this many times the whole evidence has found what the chains did not. By
@@ -58,14 +60,17 @@ def adaptive_bridge(
         size = _power_of_two(min(size, budget / 8))
         return bridge_from(fitted, split, logp, fixed, points=size, refits=0, lean_on_draws=True)
 
-    rehearsal = rehearse(proposal.fit(split.training), _FIRST_POINTS)
+    dimension, first = chains.shape[2], proposal.fit(split.training)
+    candidates: list[Sampler] = [first]
+    if dimension >= _NOISY_COVARIANCE and points_needed(dimension) <= budget / 8:
+        candidates.append(sharpen(first, logp, fixed))
+    rehearsal = rehearse(_best(candidates, split), _FIRST_POINTS)
     easy = rehearsal.weight_ess > _GOOD_FIT * rehearsal.log_ratios.size
-    most = _power_of_two(min(budget / 2, _MOST_COORDINATES / chains.shape[2]))
+    most = _power_of_two(min(budget / 2, _MOST_COORDINATES / max(dimension, 32)))
     points = min(points, most)
     if not easy and FOREIGN not in rehearsal.problems:
         rivals = learnt_proposals(split.training, logp, logits, budget // 8, fixed)
-        best = max([rehearsal.proposal, *rivals], key=lambda each: _fit(each, split))
-        rehearsal = rehearse(best, _SECOND_POINTS)
+        rehearsal = rehearse(_best([rehearsal.proposal, *rivals], split), _SECOND_POINTS)
         wanted = rehearsal.log_ratios.size * (rehearsal.standard_error / _ENOUGH) ** 2
         points = _power_of_two(np.clip(np.nan_to_num(2 * wanted), points, most))
     found = bridge_from(
@@ -93,6 +98,10 @@ def _problems(rehearsal: Bridge, found: Bridge) -> tuple[str, ...]:
         FOREIGN: FOREIGN in (*rehearsal.problems, *found.problems),
     }
     return tuple(problem for problem, present in problems.items() if present)
+
+
+def _best(candidates: list[Sampler], split: Split) -> Sampler:
+    return max(candidates, key=lambda each: _fit(each, split)) if candidates[1:] else candidates[0]
 
 
 def _fit(fitted: Sampler, split: Split) -> float:

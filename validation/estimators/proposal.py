@@ -75,10 +75,15 @@ class Proposal:
         return x, logq
 
     def logpdf(self, x: np.ndarray) -> np.ndarray:
-        return self._walk((x[self.order] - self.centre) / self.scale, inverse=True)[1]
+        return self.normals(x)[1]
+
+    def normals(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The inverse of `draw`: the normals behind the points, and the points' log density."""
+        return self._walk((x[self.order] - self.centre) / self.scale, inverse=True)
 
     def _walk(self, given: np.ndarray, inverse: bool) -> tuple[np.ndarray, np.ndarray]:
-        u = given if inverse else np.empty_like(given)
+        found = np.empty_like(given)
+        u, normals = (given, found) if inverse else (found, given)
         features = _Features(len(self.blocks), given.shape[1])
         logq = -np.log(self.scale).sum() - len(u) / 2 * np.log(2 * np.pi)
         for block in self.blocks:
@@ -86,14 +91,15 @@ class Proposal:
             log_spread = block.log_spread @ features.of_spread()
             if inverse:
                 r = np.linalg.solve(block.root, u[block.rows] - mean) * np.exp(-log_spread)
-            z = block.tail.inverse(r) if inverse else given[block.rows]
+                normals[block.rows] = block.tail.inverse(r)
+            z = normals[block.rows]
             r, log_slope = block.tail.forward(z)
             if not inverse:
                 u[block.rows] = mean + block.root @ (np.exp(log_spread) * r)
             logq = logq - (z**2 / 2 + log_slope + log_spread).sum(axis=0)
             logq -= np.linalg.slogdet(block.root)[1]
             features.add(u[block.rows][0], r[0])
-        return u, logq
+        return found, logq
 
 
 class _Features:

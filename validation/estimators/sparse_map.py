@@ -29,14 +29,18 @@ _FAR = 1e4
 
 @dataclass(frozen=True)
 class _Sum:
-    """A constant, a line in each of some coordinates, and a spline in each of some others."""
+    """A constant, a line in each of some coordinates, and a spline in each of some others.
+
+    The lines' slopes may change with the ``scales``: a smaller prior scale pulls harder.
+    """
 
     lines: list[int]
     splines: list[int]
+    scales: list[int]
     coefficients: np.ndarray
 
     def __call__(self, u: np.ndarray, ranges: np.ndarray) -> np.ndarray:
-        return self.coefficients @ _design(u, ranges, self.lines, self.splines)
+        return self.coefficients @ _design(u, ranges, self.lines, self.splines, self.scales)
 
 
 class _Curve(NamedTuple):
@@ -108,36 +112,42 @@ def fit(draws: np.ndarray, in_order: bool = False) -> SparseMap:
     ranges = np.c_[u.min(axis=1), u.max(axis=1)]
     bases = np.empty((len(u), _TERMS, u.shape[1]), dtype=np.float32)  # Each is orthonormal.
     for i, basis in enumerate(bases):
-        basis[:] = np.linalg.qr(_design(u, ranges, [], [i]).T)[0].T[1:]
+        basis[:] = np.linalg.qr(_design(u, ranges, [], [i], []).T)[0].T[1:]
     conditionals = tuple(_fit_conditional(u, ranges, bases[:i]) for i in range(len(u)))
     return SparseMap(order, centre[order], scale[order], ranges, conditionals)
 
 
-def _design(u: np.ndarray, ranges: np.ndarray, lines: list[int], splines: list[int]) -> np.ndarray:
+def _design(
+    u: np.ndarray, ranges: np.ndarray, lines: list[int], splines: list[int], scales: list[int]
+) -> np.ndarray:
     rows = [np.ones((1, u.shape[1])), u[lines]]
     for j in splines:
         t = u[j : j + 1].clip(*ranges[j])
         past = np.maximum(t - _BENDS, 0)
         rows += [t, t * t, t * t * t, past * past * past]
+    for j in scales:
+        t = u[j].clip(*ranges[j])
+        rows += [u[lines] * t, u[lines] * (t * t)]
     return np.concatenate(rows)
 
 
 def _fit_conditional(u: np.ndarray, ranges: np.ndarray, bases: np.ndarray) -> _Conditional:
     target, weights = u[len(bases)], np.ones(u.shape[1])
     fitted = np.zeros(u.shape[1])
+    scales: list[int] = []
     for _ in range(2):  # The mean is weighted by the spread, and the spread rests on the mean.
-        mean = _select(target, weights, u, ranges, bases, _MOST_LINES)
+        mean = _select(target, weights, u, ranges, bases, _MOST_LINES, scales)
         residual = target - mean(u, ranges)
         for _ in range(2):  # Fisher scoring, with outliers capped.
             sizes = np.abs(residual) * np.exp(-fitted)
             working = fitted + np.minimum(sizes / sizes.mean(), 6) - 1
-            log_spread = _select(working, np.ones(len(working)), u, ranges, bases, 0)
+            log_spread = _select(working, np.ones(len(working)), u, ranges, bases, 0, [])
             fitted = log_spread(u, ranges)
             if not log_spread.splines:
                 break
         if not log_spread.splines:
             break
-        weights = np.exp(-fitted)
+        weights, scales = np.exp(-fitted), log_spread.splines[:1]
     return _Conditional(mean, log_spread, *_fit_bands(residual * np.exp(-fitted), fitted))
 
 
@@ -148,13 +158,14 @@ def _select(
     ranges: np.ndarray,
     bases: np.ndarray,
     most_lines: int,
+    scales: list[int],
 ) -> _Sum:
     """Weighted least squares, adding whichever term stands out most until none does."""
     lines: list[int] = []
-    splines: list[int] = []
+    splines = list(scales)
     flat = bases.reshape(-1, bases.shape[2])
     while True:
-        design = _design(u, ranges, lines, splines) * weights
+        design = _design(u, ranges, lines, splines, scales) * weights
         gram = design @ design.T
         inverse = np.linalg.inv(gram + 1e-10 * np.diag(gram.diagonal() + 1e-10))
         coefficients = inverse @ (design @ (target * weights))
@@ -174,7 +185,7 @@ def _select(
             lines.append(int(straight.argmax()))
         else:
             splines.append(int(bent.argmax()))
-    return _Sum(lines, splines, coefficients)
+    return _Sum(lines, splines, scales, coefficients)
 
 
 def _fit_bands(r: np.ndarray, log_spread: np.ndarray) -> tuple[np.ndarray, tuple[_Curve, ...]]:

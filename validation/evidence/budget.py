@@ -9,6 +9,8 @@ from validation.estimators.bridge import LogDensity
 _SECONDS = 12.0
 _SECONDS_AN_OPERATION = 1.2e-9
 _CLOCK_MARGIN = 4  # No machine is this much slower than the count of operations foretells.
+_TIMEABLE = 1e-5  # Seconds a point, below which the cost of the call itself may be all that shows.
+_USUAL_LEAST = 8192  # The count overstates large matrix algebra, which LAPACK does fast.
 _LEAST = 2048  # Fewer points would give no estimate at all.
 
 
@@ -24,7 +26,8 @@ def affordable(logp: LogDensity, draws: np.ndarray, operations: int) -> int:
         seconds = time.thread_time() - start
         if seconds > _SECONDS / 2000:
             break
-    measured = 4.0 ** np.floor(np.log2(max(seconds / size, 1e-12)) / 2)
-    counted = max(operations, 1) * _SECONDS_AN_OPERATION
-    each = measured if measured > _CLOCK_MARGIN * max(counted, 2e-6) else counted
-    return max(_LEAST, int(_SECONDS / each))
+    measured = 4.0 ** np.round(np.log2(max(seconds / size, 1e-12)) / 2)
+    counted = max(_USUAL_LEAST, _SECONDS / (max(operations, 1) * _SECONDS_AN_OPERATION))
+    if measured > _TIMEABLE and measured * counted > _CLOCK_MARGIN * _SECONDS:
+        return max(_LEAST, int(_SECONDS / measured))
+    return int(counted)

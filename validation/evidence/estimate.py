@@ -150,7 +150,8 @@ def estimate(
         problems.append(f"the standard error did not reach {target:g}; it needs more draws")
     if (factor := _shortfall(diagnostics, rehearsal)) > 1:
         wanted = int(np.ceil(factor * length / 1000)) * 1000
-        problems.append(f"take about {wanted:,} draws in each chain")
+        unless = ", unless they are in separate modes" * (diagnostics.rhat > _SEPARATE_MODES_RHAT)
+        problems.append(f"take about {wanted:,} draws in each chain{unless}")
     result = Estimate(
         log_evidence=found.log_evidence + sum(c.log_value for c in corrections),
         standard_error=error,
@@ -206,12 +207,10 @@ def _still_informative(diagnostics: Diagnostics, draws: int) -> bool:
 
 def _shortfall(diagnostics: Diagnostics, rehearsal: Bridge) -> float:
     """How many times longer the chains must be, where length is what they lack."""
-    if not diagnostics.rhat < _SEPARATE_MODES_RHAT:
-        return 1
     short = diagnostics.disagree or diagnostics.ess < SMALLEST_ESS
     for_chains = max(2, 4 * SMALLEST_ESS / diagnostics.ess) if short else 1
     # More draws also improve the proposal, so its error falls at least as fast as 1 / draws.
-    error = min(rehearsal.standard_error, 1)
+    error = float(np.fmin(rehearsal.standard_error, 1))
     return max(for_chains, 3 * error / LARGEST_ERROR if error > LARGEST_ERROR else 1)
 
 

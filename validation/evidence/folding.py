@@ -1,12 +1,14 @@
 """A posterior with its repeats folded away: one turn of each angle, and one labelling."""
 
 from collections.abc import Sequence
+from itertools import pairwise, permutations
 
 import numpy as np
+from scipy.special import logsumexp
 
 from validation.estimators.bridge import LogDensity
 from validation.evidence.box import Box
-from validation.evidence.labels import Labelling
+from validation.evidence.labels import Labelling, moved
 from validation.evidence.layout import Layout
 
 
@@ -37,22 +39,61 @@ class Turn:
 class Labels:
     """Each set of exchangeable components, in the sampler's coordinates."""
 
-    def __init__(self, layout: Layout, labellings: Sequence[Labelling]) -> None:
-        self._layout, self._labellings = layout, labellings
+    def __init__(self, layout: Layout, logp: LogDensity, labellings: Sequence[Labelling]) -> None:
+        self._layout, self._logp, self._labellings = layout, logp, labellings
+        self._inexact = next((each for each in labellings if not each.exact), None)
+        size = len(self._inexact.centre) if self._inexact else 1
+        self._orders = np.array(list(permutations(range(size))))
+
+    @property
+    def evaluations(self) -> int:
+        """Of the model, for each point."""
+        return len(self._orders)
 
     @np.errstate(all="ignore")
-    def fold(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def fold(self, x: np.ndarray, rng: np.random.Generator, chains: int = 0) -> np.ndarray:
+        """Relabel points. If they are ``chains`` of draws, the result follows `logp`."""
         if not self._labellings:
             return x
-        natural = self._layout.natural(x)
+        natural, sound = self._layout.natural(x), np.isfinite(x).all(axis=1)
         for labelling in self._labellings:
-            natural = labelling.relabel(natural, rng)
-        return np.where(np.isfinite(x).all(axis=1)[:, None], self._layout.unconstrained(natural), x)
+            sources = labelling.draw_sources(natural, rng)
+            natural = moved(labelling.parts, natural, sources)
+            if not labelling.exact:
+                groups = np.unique(sources, axis=0, return_inverse=True)[1]
+        folded = np.where(sound[:, None], self._layout.unconstrained(natural), x)
+        if self._inexact is None or not chains:
+            return folded
+        # A draw follows the density of the labelling that it came from, and not their mean.
+        log_weights = self._mean_logp(self._inexact, natural) - self._logp(x)
+        return folded[_resampled(np.where(sound, log_weights, -np.inf), groups, chains, rng)]
 
-    def density(self, logp: LogDensity) -> LogDensity:
-        @np.errstate(all="ignore")
-        def folded(x: np.ndarray) -> np.ndarray:
-            natural = self._layout.natural(x)
-            return logp(x) + sum(labelling.log_weight(natural) for labelling in self._labellings)
+    @np.errstate(all="ignore")
+    def logp(self, x: np.ndarray) -> np.ndarray:
+        if not self._labellings:
+            return self._logp(x)
+        natural = self._layout.natural(x)
+        heights = self._mean_logp(self._inexact, natural) if self._inexact else self._logp(x)
+        return heights + sum(labelling.log_weight(natural) for labelling in self._labellings)
 
-        return folded if self._labellings else logp
+    def _mean_logp(self, labelling: Labelling, natural: np.ndarray) -> np.ndarray:
+        logp = self._layout.at_natural(self._logp)
+        heights = [logp(moved(labelling.parts, natural, order)) for order in self._orders]
+        return logsumexp(heights, axis=0) - np.log(len(heights))
+
+
+def _resampled(
+    log_weights: np.ndarray, groups: np.ndarray, chains: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Weigh each group's draws among themselves, by Metropolis steps along each chain.
+
+    A rejection repeats a draw, so the diagnostics see what the weighting has cost.
+    """
+    log_weights = log_weights.copy()
+    for group in (groups == label for label in range(groups.max() + 1)):
+        log_weights[group] -= logsumexp(log_weights[group]) - np.log(group.sum())
+    steps = np.arange(len(groups)).reshape(chains, -1).T.copy()
+    for before, now in pairwise(steps):
+        stays = log_weights[before] - log_weights[now] > rng.exponential(size=chains)
+        now[stays] = before[stays]
+    return steps.T.ravel()

@@ -7,6 +7,9 @@ If p is unchanged by the K! relabellings g, and h is any function with Σ h(gθ)
 Here h(θ) is the chance that θ is labelled like a reference, under a rough model of each component.
 So p h is smooth, and has one copy of each mode. Relabelling each draw at random, by those same
 chances, makes it a draw from p h.
+
+Where the priors tell the components apart a little, p changes with g. Then its mean over the
+relabellings takes its place, at K! times the cost.
 """
 
 from collections.abc import Sequence
@@ -63,6 +66,7 @@ class Labelling:
     parts: tuple[Part, ...]
     centre: np.ndarray  # Of each component in the reference labelling: component, number.
     scale: np.ndarray
+    exact: bool = True  # Whether every labelling has the same density.
 
     @classmethod
     def fit(
@@ -88,9 +92,12 @@ class Labelling:
         return np.concatenate([*logs, []]) + lgamma(len(self.centre) + 1)
 
     def relabel(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return moved(self.parts, points, self.draw_sources(points, rng))
+
+    def draw_sources(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """For each point, which of its components is to take each label."""
         chunks = np.array_split(points, len(points) // _CHUNK + 1)
-        sources = np.vstack([_draw_sources(self._chances(chunk), rng) for chunk in chunks])
-        return moved(self.parts, points, sources)
+        return np.vstack([_draw_sources(self._chances(chunk), rng) for chunk in chunks])
 
     def _chances(self, points: np.ndarray) -> np.ndarray:
         """How well each component fits each of the reference's: component, reference, point."""

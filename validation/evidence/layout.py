@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from validation.estimators.bridge import LogDensity
 from validation.model.density import Density, Points
 
 
@@ -27,6 +28,21 @@ class Layout:
 
     def unconstrained(self, natural: np.ndarray) -> np.ndarray:
         return self.density.unconstrain(self.named(natural))
+
+    def at_natural(self, logp: LogDensity) -> LogDensity:
+        """The sampler's log density as a function of any natural point, possible or not."""
+
+        def heights(natural: np.ndarray) -> np.ndarray:
+            x, found = self.unconstrained(natural), np.full(len(natural), -np.inf)
+            inside = np.isfinite(x).all(axis=1)
+            if (
+                inside.any()
+            ):  # A transform can move a point: it scales a simplex, and centres a sum.
+                inside[inside] = np.isclose(self.natural(x[inside]), natural[inside]).all(axis=1)
+                found[inside] = logp(x[inside])
+            return found
+
+        return heights
 
     def split(self, x: np.ndarray) -> list[np.ndarray]:
         return [x[:, columns] for columns in self.columns.values()]

@@ -14,6 +14,7 @@ from validation.model.backend.prior import Prior
 _WITNESSES = 96  # Points of each kind at which elements must be exchangeable.
 _WALKERS = 2048
 _SWEEPS, _SWEEPS_A_COORDINATE = 150, 30  # A random walk forgets its start in about 3 of the latter.
+_MOST_SWEEPS = 1000  # If the walkers have not settled by then, the bridge will say so.
 _POINTS, _BUDGET = 2**16, 2**20
 
 
@@ -120,7 +121,7 @@ def _walk(logp: LogDensity, x: np.ndarray) -> np.ndarray:
     """Metropolis steps for each half of the walkers, along differences in the other (ter Braak)."""
     rng, heights, half = fixed_stream(), logp(x), len(x) // 2
     halves = np.arange(half), np.arange(half, len(x))
-    for _ in range(_SWEEPS + _SWEEPS_A_COORDINATE * x.shape[1]):
+    for _ in range(min(_SWEEPS + _SWEEPS_A_COORDINATE * x.shape[1], _MOST_SWEEPS)):
         for ours, theirs in (halves, halves[::-1]):
             length = rng.lognormal(size=(half, 1)) / np.sqrt(x.shape[1])
             tried = x[ours] + length * (x[rng.choice(theirs, half)] - x[rng.choice(theirs, half)])

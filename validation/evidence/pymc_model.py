@@ -65,19 +65,19 @@ def bridge_sampling(
 
         symmetries = _symmetries(logp, layout, prior, sound, budget // 16)
         starts = _starts(layout, some, spread, symmetries)
-        labels = Labels(layout, symmetries.labellings)
-        x = labels.fold(chains.reshape(-1, dimension), rng)
+        labels = Labels(layout, logp, symmetries.labellings)
+        x = labels.fold(chains.reshape(-1, dimension), rng, len(chains))
         turn = Turn(layout.mask(prior.circular), x[np.isfinite(x).all(axis=1)])
         diverging = statistic(idata, "diverging")
         return estimate(
             turn.fold(x).reshape(chains.shape),
-            turn.density(labels.density(logp)),
+            turn.density(labels.logp),
             seed=seed,
             points=_points(dimension, observed),
             target=target_standard_error,
             divergences=0 if diverging is None else int(diverging.sum()),
             data=Fingerprint.of(observed),
-            operations=operations,
+            operations=operations * labels.evaluations,
             logits=layout.mask(prior.between_bounds),
             corrections=corrections,
             starts=turn.fold(labels.fold(starts, rng)),
@@ -104,25 +104,15 @@ def _refuse_unknown_mass(model: pm.Model) -> None:
 def _points(dimension: int, observed: list[np.ndarray]) -> int:
     """What an easy posterior gets: tens of milliseconds of work, and more in many dimensions."""
     cost = 12 * dimension + sum(np.size(values) for values in observed)
-    return 2 ** int(np.clip(np.log2(max(2e7 / cost, 384 * dimension)), 12, 16))
+    return 2 ** int(np.clip(np.log2(max(2e7 / cost, 768 * dimension)), 12, 16))
 
 
 def _symmetries(
     logp: LogDensity, layout: Layout, prior: Prior, chains: np.ndarray, budget: int
 ) -> Symmetries:
-    def at_natural(natural: np.ndarray) -> np.ndarray:
-        x = layout.unconstrained(natural)
-        inside = np.isfinite(x).all(axis=1)
-        heights = np.full(len(x), -np.inf)
-        # An unconstrained point can stand for another: a simplex is scaled, and a sum centred.
-        if inside.any():
-            inside[inside] = np.isclose(layout.natural(x[inside]), natural[inside]).all(axis=1)
-            heights[inside] = logp(x[inside])
-        return heights
-
     natural = layout.natural(chains.reshape(-1, chains.shape[2])).reshape(*chains.shape[:2], -1)
     kinds = {name: prior.kind(name) for name in layout.slots}
-    return find_symmetries(at_natural, natural, layout.slots, kinds, budget, fixed_stream())
+    return find_symmetries(layout, layout.at_natural(logp), natural, kinds, budget, fixed_stream())
 
 
 def _starts(

@@ -7,19 +7,24 @@ alike, a weight and its complement, or signs. Only the density's values decide.
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
+from math import factorial
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from validation.estimators.bridge import LogDensity
 from validation.evidence.labels import MOST_COMPONENTS, Labelling, Part, moved, telling
+from validation.evidence.layout import Layout
 
 _MOST_PARTS = 10  # Every subset of them is tried.
 _MOST_TRIES = 2**13
 _NEAR_MISSES = 128
 _WITNESSES = 128  # Draws at which a symmetry must hold.
+_NEAR = 15.0  # Nats. A labelling that is lower than the draws' by more holds no mass to speak of.
+_VALLEY = 2.0  # Nats. Chains cross a shallower one.
+_MOST_WEIGHED = 120  # Unequal labellings, each of which costs an evaluation at every point.
 _RARELY = 0.1  # A chain that is on one side of a swap less often than this does not cross it.
 
 type Swap = tuple[tuple[Part, ...], int, int]  # A pool of parts, and two of their components.
@@ -31,44 +36,113 @@ class Symmetries:
     near_misses: np.ndarray  # The highest of the relabelled points. Other modes may lie there.
 
 
+@np.errstate(invalid="ignore")
 def find_symmetries(
+    layout: Layout,
     logp: LogDensity,
     chains: np.ndarray,
-    slots: Mapping[str, np.ndarray],
     kinds: Mapping[str, str],
     budget: int,
     rng: np.random.Generator,
 ) -> Symmetries:
-    """``logp`` and ``chains`` are in flat natural points, where each variable has its ``slots``."""
+    """``logp`` and ``chains`` are in natural points. ``kinds`` names each one's distribution."""
     flat = chains.reshape(-1, chains.shape[2])
-    witnesses = flat[:: max(1, len(flat) // _WITNESSES)]
-    heights = logp(witnesses)
-    best = witnesses[heights.argmax()]
-    swaps, tries, room = [], [], min(budget, _MOST_TRIES)
-    for pool in _pools(slots, kinds, flat):
+    some = flat[:: max(1, len(flat) // _WITNESSES)]
+    witnesses = _Witnesses(layout, logp, some, logp(some))
+    best, top = some[witnesses.heights.argmax()], witnesses.heights.max()
+    swaps, tries = _try_swaps(_pools(layout.slots, kinds, flat), best, min(budget, _MOST_TRIES))
+    if not tries:
+        return Symmetries([], flat[:0])
+    points, ends = np.vstack(tries), np.cumsum([len(each) for each in tries])[:-1]
+    tried = logp(points)
+    equal, rival = _same(tried, top), tried > top - _NEAR
+    if rival.any():
+        rival[rival] = logp((points[rival] + best) / 2) < np.minimum(tried[rival], top) - _VALLEY
+    candidates = [(parts, True) for parts in _exchangeable(swaps, np.split(equal, ends))]
+    rivals = _highest_subsets(swaps, np.split(np.where(rival, tried - top + _NEAR, 0), ends))
+    candidates += [(parts, False) for parts in _exchangeable(swaps, rivals)]
+
+    labellings: list[Labelling] = []
+    taken = np.zeros(flat.shape[1], dtype=bool)
+    for parts, exact in sorted(candidates, key=lambda each: -len(each[0][0].slots)):
+        if any(taken[part.slots].any() for part in parts) or not telling(parts):
+            continue
+        if exact:
+            wanted = witnesses.agree(parts, rng) and witnesses.separate(parts, chains)
+        else:
+            affordable = factorial(len(parts[0].slots)) <= min(_MOST_WEIGHED, budget / 512)
+            first = all(each.exact for each in labellings)
+            wanted = affordable and first and witnesses.can_weigh(parts, rng)
+        if wanted:
+            early = chains[:, : chains.shape[1] * 3 // 4].reshape(-1, flat.shape[1])
+            fitted = Labelling.fit(parts, early[:: len(early) // 1024 + 1], best, rng)
+            labellings.append(replace(fitted, exact=exact))
+            for part in parts:
+                taken[part.slots] = True
+    return Symmetries(labellings, points[np.argsort(-tried)[:_NEAR_MISSES]])
+
+
+@dataclass(frozen=True)
+class _Witnesses:
+    """Draws at which to confirm what one point suggested."""
+
+    layout: Layout
+    logp: LogDensity
+    points: np.ndarray
+    heights: np.ndarray
+
+    def agree(self, parts: Sequence[Part], rng: np.random.Generator) -> bool:
+        return bool(_same(self.logp(self._shuffled(parts, rng)), self.heights).all())
+
+    def separate(self, parts: Sequence[Part], chains: np.ndarray) -> bool:
+        """Whether the labellings are distinct modes. One symmetric mode is best left whole."""
+        first = parts[0].values(chains.reshape(-1, chains.shape[2]))[:, :, 0]
+        above = (first[:, 1:] > first[:, :-1]).reshape(*chains.shape[:2], -1).mean(axis=1)
+        return bool((np.minimum(above, 1 - above) < _RARELY).any()) or self._depth(parts) > 0
+
+    def can_weigh(self, parts: Sequence[Part], rng: np.random.Generator) -> bool:
+        """Whether unequal labellings are distinct modes, and relabelling keeps the Jacobian."""
+        if not self._depth(parts) > _VALLEY:
+            return False
+        before, after = (
+            self.logp(points) - self.layout.density.joint(self.layout.named(points))
+            for points in (self.points, self._shuffled(parts, rng))
+        )
+        return bool(np.allclose(before, after, atol=1e-6))
+
+    def _shuffled(self, parts: Sequence[Part], rng: np.random.Generator) -> np.ndarray:
+        orders = rng.random((len(self.points), len(parts[0].slots))).argsort(axis=1)
+        return moved(parts, self.points, orders)
+
+    def _depth(self, parts: Sequence[Part]) -> float:
+        """Of the usual valley between a draw and another labelling of it."""
+        turned = moved(parts, self.points, np.roll(np.arange(len(parts[0].slots)), 1))
+        rims = np.minimum(self.heights, self.logp(turned))
+        return float(np.median(rims - self.logp((self.points + turned) / 2)))
+
+
+def _try_swaps(
+    pools: Iterator[tuple[Part, ...]], point: np.ndarray, room: int
+) -> tuple[list[Swap], list[np.ndarray]]:
+    """Each pair of components, and the points that swapping them gives, while there is room."""
+    swaps, tries = [], []
+    for pool in pools:
         size = len(pool[0].slots)
         for i, j in combinations(range(size if size <= MOST_COMPONENTS else 3), 2):
             if room >= 2:
                 swaps.append((pool[: min(_MOST_PARTS, int(np.log2(room)))], i, j))
-                tries.append(_every_subset(swaps[-1], best))
+                tries.append(_every_subset(swaps[-1], point))
                 room -= len(tries[-1])
-    if not tries:
-        return Symmetries([], flat[:0])
-    points = np.vstack(tries)
-    tried = logp(points)
-    equal = np.split(_same(tried, heights.max()), np.cumsum([len(each) for each in tries])[:-1])
-    labellings, taken = [], np.zeros(flat.shape[1], dtype=bool)
-    for parts in _exchangeable(swaps, equal):
-        if any(taken[part.slots].any() for part in parts) or not telling(parts):
-            continue
-        orders = rng.random((len(witnesses), len(parts[0].slots))).argsort(axis=1)
-        holds = _same(logp(moved(parts, witnesses, orders)), heights).all()
-        if holds and _separates(parts, logp, chains, witnesses, heights):
-            early = chains[:, : chains.shape[1] * 3 // 4].reshape(-1, flat.shape[1])
-            labellings.append(Labelling.fit(parts, early[:: len(early) // 1024 + 1], best, rng))
-            for part in parts:
-                taken[part.slots] = True
-    return Symmetries(labellings, points[np.argsort(-tried)[:_NEAR_MISSES]])
+    return swaps, tries
+
+
+def _highest_subsets(swaps: Sequence[Swap], scores: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Mark, where it has a score, the subset of each pool that does best over all its pairs."""
+    keys, totals = [tuple(map(id, pool)) for pool, _, _ in swaps], defaultdict(list)
+    for key, score in zip(keys, scores, strict=True):
+        totals[key].append(score)
+    best = {key: np.sum(each, axis=0).argmax() for key, each in totals.items()}
+    return [(s > 0) & (np.arange(len(s)) == best[key]) for key, s in zip(keys, scores, strict=True)]
 
 
 def _same(heights: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -114,13 +188,13 @@ def _every_subset(swap: Swap, point: np.ndarray) -> np.ndarray:
     return points[1:]
 
 
-def _exchangeable(swaps: Sequence[Swap], equal: Sequence[np.ndarray]) -> list[list[Part]]:
-    """Join the swaps that changed nothing into sets of components, the largest first."""
+def _exchangeable(swaps: Sequence[Swap], marks: Sequence[np.ndarray]) -> list[list[Part]]:
+    """Join the marked swaps, each in its fewest parts, into sets of components."""
     links: dict[tuple[int, ...], tuple[list[Part], np.ndarray]] = {}
-    for (pool, i, j), unchanged in zip(swaps, equal, strict=True):
+    for (pool, i, j), marked in zip(swaps, marks, strict=True):
         size = len(pool[0].slots)
         smallest: list[int] = []
-        for bits in sorted(map(int, np.flatnonzero(unchanged) + 1), key=int.bit_count):
+        for bits in sorted(map(int, np.flatnonzero(marked) + 1), key=int.bit_count):
             if size <= MOST_COMPONENTS and not any(bits & other == other for other in smallest):
                 smallest.append(bits)
                 parts = [part for n, part in enumerate(pool) if bits >> n & 1]
@@ -130,20 +204,4 @@ def _exchangeable(swaps: Sequence[Swap], equal: Sequence[np.ndarray]) -> list[li
         count, sets = connected_components(linked, directed=False)
         members = [np.flatnonzero(sets == label).tolist() for label in range(count)]
         found += [[part.among(each) for part in parts] for each in members if len(each) > 1]
-    return sorted(found, key=lambda parts: -len(parts[0].slots))
-
-
-def _separates(
-    parts: Sequence[Part],
-    logp: LogDensity,
-    chains: np.ndarray,
-    witnesses: np.ndarray,
-    heights: np.ndarray,
-) -> bool:
-    """Whether the labellings are distinct modes. One mode that is symmetric is best left whole."""
-    first = parts[0].values(chains.reshape(-1, chains.shape[2]))[:, :, 0]
-    above = (first[:, 1:] > first[:, :-1]).reshape(*chains.shape[:2], -1).mean(axis=1)
-    if (np.minimum(above, 1 - above) < _RARELY).any():
-        return True
-    turned = moved(parts, witnesses, np.roll(np.arange(len(parts[0].slots)), 1))
-    return bool(np.median(logp((witnesses + turned) / 2) - heights) < 0)
+    return found
