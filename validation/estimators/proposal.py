@@ -75,10 +75,15 @@ class Proposal:
         return x, logq
 
     def logpdf(self, x: np.ndarray) -> np.ndarray:
-        return self._walk((x[self.order] - self.centre) / self.scale, inverse=True)[1]
+        return self.normals(x)[1]
+
+    def normals(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The inverse of `draw`: the normals behind the points, and the points' log density."""
+        return self._walk((x[self.order] - self.centre) / self.scale, inverse=True)
 
     def _walk(self, given: np.ndarray, inverse: bool) -> tuple[np.ndarray, np.ndarray]:
-        u = given if inverse else np.empty_like(given)
+        found = np.empty_like(given)
+        u, normals = (given, found) if inverse else (found, given)
         features = _Features(len(self.blocks), given.shape[1])
         logq = -np.log(self.scale).sum() - len(u) / 2 * np.log(2 * np.pi)
         for block in self.blocks:
@@ -86,14 +91,15 @@ class Proposal:
             log_spread = block.log_spread @ features.of_spread()
             if inverse:
                 r = np.linalg.solve(block.root, u[block.rows] - mean) * np.exp(-log_spread)
-            z = block.tail.inverse(r) if inverse else given[block.rows]
+                normals[block.rows] = block.tail.inverse(r)
+            z = normals[block.rows]
             r, log_slope = block.tail.forward(z)
             if not inverse:
                 u[block.rows] = mean + block.root @ (np.exp(log_spread) * r)
             logq = logq - (z**2 / 2 + log_slope + log_spread).sum(axis=0)
             logq -= np.linalg.slogdet(block.root)[1]
             features.add(u[block.rows][0], r[0])
-        return u, logq
+        return found, logq
 
 
 class _Features:
@@ -121,7 +127,7 @@ def fit(draws: np.ndarray) -> Proposal:
     dimension, size = draws.shape
     centre, scale = draws.mean(axis=1, keepdims=True), draws.std(axis=1, keepdims=True)
     u = (draws - centre) / scale
-    order, singles = _drivers_first(u)
+    order, singles = drivers_first(u)
     u = u[order]
     edges = [*range(singles + 1), *([dimension] if singles < dimension else [])]
     features = _Features(len(edges), size)
@@ -138,7 +144,7 @@ def fit(draws: np.ndarray) -> Proposal:
     return Proposal(order, centre[order], scale[order], tuple(blocks))
 
 
-def _drivers_first(u: np.ndarray) -> tuple[np.ndarray, int]:
+def drivers_first(u: np.ndarray) -> tuple[np.ndarray, int]:
     """Order the coordinates by how far each sets the others' spread, and count those that do."""
     dimension, size = u.shape
     sizes = np.log(0.05 + np.abs(u))

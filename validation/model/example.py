@@ -122,11 +122,14 @@ class Model:
 
     def doubts(self, likelihood_only: bool = False) -> list[str]:
         """Why the density is not known to keep every constant."""
-        return [] if self.outline else self.template.doubts(likelihood_only)
+        terms = (
+            t for t in self.unnormalised() if t in self.template.likelihood or not likelihood_only
+        )
+        return [doubt for term in terms for doubt in self.template.doubts[term]]
 
     def unnormalised(self) -> list[str]:
         """The terms of the density that `doubts` speaks of."""
-        return [] if self.outline else self.template.unnormalised
+        return [] if self.outline else list(self.template.doubts)
 
     @cached_property
     def unnormalised_parameters(self) -> set[str]:

@@ -71,7 +71,7 @@ def _diverges(model: Model) -> bool:
     """A pole inside the support lies along no direction that can be guessed. With more scalars, an
     integral may fail to converge for less than that."""
     try:
-        if model.unnormalised_parameters and model.layout.size <= 2:
+        if model.template.has_flat_prior and model.layout.size <= 2:
             Elimination(model).log_evidence()
     except Unavailable as reason:
         return isinstance(reason, NotConverged)

@@ -4,7 +4,6 @@ import pytensor
 import pytensor.tensor as pt
 import pytest
 
-from validation.errors import InputError
 from validation.model.backend import nuts
 from validation.model.backend.graphs import Graphs
 from validation.model.backend.normalisation import doubts
@@ -87,11 +86,12 @@ def test_a_transform_that_confines_a_parameter_confines_its_natural_density():
     assert np.isfinite(joint).tolist() == [True, False]
 
 
-def test_a_discrete_parameter_is_named():
+def test_a_discrete_parameter_is_rounded_only_in_a_search():
     with pm.Model() as model:
-        pm.Bernoulli("switch", 0.5)
-    with pytest.raises(InputError, match="'switch' is discrete"):
-        Graphs(model)
+        pm.Bernoulli("switch", 0.25)
+    density, values = Density(Graphs(model), {}), np.array([1, 0.8, 2])
+    assert np.exp(density.logp(values[:, None])) == pytest.approx([0.25, 0.25, 0])
+    assert np.exp(density.joint({"switch": values})) == pytest.approx([0.25, 0, 0])
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from textwrap import dedent
 import pytest
 
 import validation
+from validation import runner
 from validation.reference.eliminate.plans import Planner
 
 MEAN = """
@@ -46,6 +47,13 @@ def no_elimination(monkeypatch):
         return iter([] if len(columns) else [[]])
 
     monkeypatch.setattr(Planner, "_candidates", only_for_nothing)
+
+
+@pytest.fixture
+def _verdict_only(monkeypatch):
+    """Shrinking and hints come after the verdict, and take ten times as long."""
+    monkeypatch.setattr(runner, "minimise", lambda trial, _, __, failure: (trial, failure))
+    monkeypatch.setattr(runner, "hint", lambda *_: None)
 
 
 @pytest.fixture

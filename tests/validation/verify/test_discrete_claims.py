@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("_verdict_only")
+
 IMPORTS = """
 import numpy as np, pymc as pm, pytensor.tensor as pt
 from hypothesis import strategies as st

@@ -6,18 +6,10 @@ from pathlib import Path
 import pytest
 
 import validation
-from validation import runner
 
 FOLDER = Path(__file__).parent / "derivations" / "latent"
 FAULTS = tomllib.loads((FOLDER / "faults.toml").read_text())
 FEW = 12
-
-
-@pytest.fixture
-def _verdict_only(monkeypatch):
-    """Shrinking and hints come after the verdict, and take ten times as long."""
-    monkeypatch.setattr(runner, "minimise", lambda trial, _, __, failure: (trial, failure))
-    monkeypatch.setattr(runner, "hint", lambda *_: None)
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.py")), ids=lambda p: p.stem)

@@ -26,7 +26,7 @@ from pytensor.link.numba.cache import compile_numba_function_src
 from pytensor.link.numba.dispatch.basic import numba_funcify_ensure_cache, numba_njit
 from pytensor.tensor.linalg import SolveTriangular
 
-from validation.model.backend.interpreter import Program
+from validation.model.backend.interpreter import Program, on_tensors
 from validation.model.backend.sampler import CompiledPyMCModel, address_as_void_pointer
 from validation.model.backend.substitution import Substitution
 from validation.model.backend.summation import SOURCE, summation_table
@@ -61,6 +61,7 @@ class CompiledDensity:
     """Machine code for a log density and its gradient with respect to ``points``."""
 
     def __init__(self, logp: Variable, points: Sequence[Variable]) -> None:
+        (logp,), points = on_tensors([logp], points)
         whole = {p: p.type.clone(dtype="float64")() for p in points if "float" not in p.dtype}
         if whole:  # They travel as floats, in the one flat point.
             cast = {p: disconnected_grad(value).astype(p.dtype) for p, value in whole.items()}

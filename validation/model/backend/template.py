@@ -16,7 +16,7 @@ from validation.errors import InputError, describe
 from validation.inputs import arguments, wanted
 from validation.model.backend.graphs import Graphs, double_precision
 from validation.model.backend.interpreter import Program, inline
-from validation.model.backend.normalisation import doubts
+from validation.model.backend.normalisation import doubts_by_term, has_flat_prior
 from validation.model.backend.opaque import ADVICE, UNSEEN, no_peeking
 from validation.model.density import Density, Points
 from validation.results import Inputs
@@ -71,22 +71,20 @@ class Template:
     def observes_counts(self) -> bool:
         return all("float" not in rv.dtype for rv in self.graphs.model.observed_RVs)
 
-    def doubts(self, likelihood_only: bool) -> list[str]:
-        """A potential that knows nothing of the data, not even their size, is part of the prior."""
-        model, data = self.graphs.model, {self._shared[name] for name in self.observed}
-        priors = [p.name for p in model.potentials if data.isdisjoint(ancestors([p]))]
-        spared = tuple(f"the potential {name!r}" for name in priors if likelihood_only)
-        found = doubts(model, likelihood_only=likelihood_only)
-        return [doubt for doubt in found if not doubt.startswith(spared)]
+    @cached_property
+    def doubts(self) -> dict[str, list[str]]:
+        return doubts_by_term(self.graphs.model)
 
     @cached_property
-    def unnormalised(self) -> list[str]:
-        """The variables and the potentials that there are `doubts` of."""
-        named = {
-            doubt.removeprefix("the potential ").partition("' ")[0][1:]
-            for doubt in self.doubts(False)
-        }
-        return [name for name in self.graphs.term_names if name in named]
+    def likelihood(self) -> set[str]:
+        """Its terms. A potential that knows nothing of the data, not even their size, is not one."""
+        model, data = self.graphs.model, {self._shared[name] for name in self.observed}
+        potentials = (p for p in model.potentials if not data.isdisjoint(ancestors([p])))
+        return {term.name for term in (*model.observed_RVs, *potentials)}
+
+    @cached_property
+    def has_flat_prior(self) -> bool:
+        return has_flat_prior(self.graphs.model)
 
     def observations(self, inputs: Inputs) -> list[np.ndarray]:
         """The value of each observed variable."""
