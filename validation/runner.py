@@ -25,11 +25,12 @@ from validation.results import (
     Overlay,
     worst,
 )
-from validation.search.examples import Example, generate, least_symmetric_first
+from validation.search.examples import Example, generate
 from validation.search.memory import Memory
-from validation.search.options import USUALLY_SAMPLED, Options
+from validation.search.options import Options
 from validation.search.preflight import preflight, with_proper_posteriors
 from validation.search.sampled_trial import SampledTrial
+from validation.search.schedule import Schedule
 from validation.search.stress import stress_examples
 from validation.search.trial import Outcome, StressTrial, Trial
 from validation.supervision import quietly
@@ -39,7 +40,6 @@ type Spread = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator
 
 _ENOUGH = 10  # Examples that must settle each part of a claim, in a run of 20 or more.
 _ALL_TOO_LARGE = 25  # If the exact route can take none of so many, sampling has only those.
-_PATIENCE = 3  # Sampling of settled examples stops once untrusted draws lead by so many.
 
 
 def in_turn(function: Callable[..., Any], calls: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
@@ -99,10 +99,8 @@ class _Run:
     reached: list[Inputs] = field(default_factory=list)  # Stress examples that settled every claim.
     idle: set[str] = field(default_factory=set)
     exhibit: Exhibit | None = None
-    sampled: int = 0
-    doubts: list[str] = field(default_factory=list)  # One for each example with untrusted draws.
+    schedule: Schedule = field(default_factory=lambda: Schedule([], [], Options()))
     degenerate: int = 0  # Examples that were left out, since their posterior is improper.
-    untried: str | None = None  # Why the sampler could not take some example at all.
 
     def finish(self) -> DerivationResult:
         derivation, options = self.derivation, self.options
@@ -114,11 +112,9 @@ class _Run:
         if self.examples:
             self._report("looking at the model")
             preflight(derivation, list(self.tallies), self.examples)
-            drawn, self.examples = (
-                len(self.examples),
-                with_proper_posteriors(derivation, self.examples),
-            )
-            self.degenerate = drawn - len(self.examples)
+            self.degenerate = len(self.examples)
+            self.examples = with_proper_posteriors(derivation, self.examples)
+            self.degenerate -= len(self.examples)
             if "exact" in options.routes:
                 self._exact()
             if options.samples:
@@ -132,8 +128,8 @@ class _Run:
             model=derivation.description,
             claims=claims,
             examples=len(self.examples),
-            sampled=self.sampled,
-            unresolved=len(self.doubts),
+            sampled=self.schedule.trusted,
+            unresolved=len(self.schedule.doubts),
             unchecked=tuple(name for name in derivation.usage.idle() if name in self.idle),
             ranges=self._ranges(),
             exhibit=self.exhibit,
@@ -178,58 +174,30 @@ class _Run:
                 break
 
     def _sample(self) -> None:
-        places = {id(example): index for index, example in enumerate(self.examples)}
-        order = [places[id(example)] for example in least_symmetric_first(self.examples)]
-        left = set().union(*(self.tallies[name].open for name in self._standing))
-        if "exact" not in self.options.routes:
-            left = set(order)
-        wanted = self.options.sampled
-        order.sort(key=lambda index: index not in left)
-        if wanted is None:  # All that the exact route left open, for any reason but its size.
-            left -= set().union(*(self.tallies[name].too_large for name in self._standing))
-            wanted = max(USUALLY_SAMPLED, len(left))
+        tallies = {name: self.tallies[name] for name in self._standing}
+        self.schedule = schedule = Schedule(self.examples, tallies.values(), self.options)
         earlier = [
-            {
-                name: found
-                for name in self._standing
-                if (found := self.tallies[name].findings.get(i))
-            }
-            for i in order
+            {name: found for name, tally in tallies.items() if (found := tally.findings.get(i))}
+            for i in schedule.order
         ]
         trials = (
             replace(self._trial(SampledTrial, self.examples[index]), earlier=known)
-            for index, known in zip(order, earlier, strict=True)
+            for index, known in zip(schedule.order, earlier, strict=True)
         )
         if self._standing:
             self._report("compiling the model and sampling")
-        spent = 0.0
-        for index, outcome in zip(order, self._outcomes(trials), strict=False):
-            if not outcome.burden:
-                self.untried = outcome.doubt
-                for name in self._standing:
-                    self.tallies[name].add(index, outcome.findings[name])
-                continue
+        for index, outcome in zip(schedule.order, self._outcomes(trials), strict=False):
             for name in self._standing:
-                self.tallies[name].add_sampled(index, outcome.findings[name])
+                add = tallies[name].add_sampled if outcome.burden else tallies[name].add
+                add(index, outcome.findings[name])
             self._note_failures(SampledTrial, index)
             self.exhibit = _larger(self.exhibit, outcome.exhibit)
-            self.sampled += not outcome.doubt
-            self.doubts += filter(None, [outcome.doubt])
-            self._report(f"MCMC and bridge ({self.sampled} of {min(wanted, len(order))})")
-            spent += outcome.burden
-            if self._has_sampled_enough(wanted, spent, is_open=index in left):
+            schedule.record(outcome)
+            wanted = min(schedule.wanted, len(schedule.order))
+            self._report(f"MCMC and bridge ({schedule.trusted} of {wanted})")
+            decided = not any(tallies[name].shortfall(self.needed) for name in self._standing)
+            if schedule.is_done(index, decided, self.needed):
                 break
-
-    def _has_sampled_enough(self, wanted: int, spent: float, is_open: bool) -> bool:
-        """Where the draws are only a second look, fewer of a slow model's will do."""
-        trusted, untrusted = self.sampled, len(self.doubts)
-        if trusted == wanted or trusted + untrusted == 2 * wanted:
-            return True
-        if untrusted >= (self.needed if is_open else _PATIENCE) + trusted:
-            return True
-        decided = not any(self.tallies[name].shortfall(self.needed) for name in self._standing)
-        usual = self.options.sampled is None and not is_open
-        return usual and decided and spent >= wanted + untrusted
 
     def _stress(self) -> None:
         """Each claim here has passed on ordinary inputs. A gap that is steady under rounding is
@@ -272,7 +240,7 @@ class _Run:
             yield f"{self.degenerate} examples were left out: a tie makes their posterior improper"
         if large := tally.too_large:
             yield f"{len(large)} examples were too large to settle: {tally.commonest_doubt(large)}"
-        if not self.sampled and (why := next(iter(self.doubts), self.untried)):
+        if not self.schedule.trusted and (why := self.schedule.first_doubt):
             yield f"the exact route stands alone: {why}"
 
     def _shortfall(self, name: str) -> str | None:
@@ -280,7 +248,7 @@ class _Run:
             return f"`applies` accepted {count} examples, and a pass needs {self.needed}"
         if found := self.tallies[name].shortfall(min(self.needed, self.options.sampled or count)):
             return found
-        if self.options.needs_draws and (why := next(iter(self.doubts), self.untried)):
+        if self.options.needs_draws and (why := self.schedule.first_doubt):
             return f"the draws could not be trusted: {why}"
         if self.options.profile == "stress" and self.stressed[name] < self.needed:
             return f"only {self.stressed[name]} stress examples had an exact reference"
@@ -292,7 +260,7 @@ class _Run:
         trial, failure = minimise(trial, name, example, failure)
         counterexample, exhibit = present(trial, name, failure)
         if exhibit:
-            self.sampled = max(self.sampled, 1)
+            self.schedule.trusted = max(self.schedule.trusted, 1)
             if name == next(each for each in self.tallies if each in self.failed):
                 self.exhibit = exhibit
         ordinary = not isinstance(trial, StressTrial) and failure.reason != "hung"

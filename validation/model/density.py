@@ -101,8 +101,9 @@ class Density:
 
     def terms(self, points: Points) -> dict[str, np.ndarray]:
         """What `joint` is the sum of: each variable's log density, by element."""
-        values = self._run("terms", self._ordered(points))
-        return dict(zip(self.graphs.term_names, values, strict=True))
+        values, outside = self._within_ends(self._ordered(points))
+        found = dict(zip(self.graphs.term_names, self._run("terms", values), strict=True))
+        return found | {n: np.where(rows, -np.inf, found[n].T).T for n, rows in outside.items()}
 
     def rounding(self, points: Points) -> np.ndarray | float:
         """What `joint` may have lost in 1 - p. No nudge shows that, since p has stopped moving."""
@@ -143,7 +144,7 @@ class Density:
         """The model's deterministic variables."""
         if not self.graphs.derived:
             return {}
-        values = self._run("derive", self._ordered(points))
+        values = self._run("derive", self._within_ends(self._ordered(points))[0])
         return dict(zip(self.graphs.derived, values, strict=True))
 
     def simulate(self, points: Points, seed: int) -> np.ndarray:
@@ -159,8 +160,20 @@ class Density:
         return values.astype(np.int64, copy=False)
 
     def _log_density(self, program: str, values: list[np.ndarray]) -> np.ndarray:
+        values, outside = self._within_ends(values)
         found = self._run(program, values)[0]
-        return np.where(np.isnan(found), -np.inf, found)
+        return np.where(np.any([np.isnan(found), *outside.values()], axis=0), -np.inf, found)
+
+    def _within_ends(self, values: list[np.ndarray]) -> tuple[list[np.ndarray], Points]:
+        """A label beyond its ends could not index anything, so it is moved in. Also return, for
+        each parameter that needed it, at which points."""
+        values, outside = list(values), {}
+        for name, (low, high) in self.ends.items():
+            given = values[index := self.graphs.parameters.index(name)]
+            if (beyond := (given < low) | (given > high)).any():
+                values[index] = given.clip(low, high).astype(np.int64)
+                outside[name] = beyond.reshape(len(given), -1).any(axis=1)
+        return values, outside
 
     def _run(self, program: str, values: list[np.ndarray]) -> list[np.ndarray]:
         if program not in self._bound:

@@ -31,4 +31,11 @@ class Sample:
         mean, error, _ = self.estimator.average(values)
         if isinstance(self.estimator, Draws):  # What few draws reach shows too little spread.
             error = np.maximum(error, np.sqrt(variance / self.estimator.ess))
-        return mean, error
+        return mean, np.maximum(error, self.grain(variance))
+
+    def grain(self, variance: np.ndarray) -> np.ndarray | float:
+        """Discrete parameters are drawn at each point, so a rare value may not have come up."""
+        if not self.density.graphs.discrete:
+            return 0.0
+        share = (self.estimator.weights**2).sum()
+        return np.sqrt(variance * share) + share

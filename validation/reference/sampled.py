@@ -102,6 +102,10 @@ class Sampled(Reference):
                 squares = (squares - weighted.estimator.average(squares).mean[:, None]) ** 2
             variance, _, support = weighted.estimator.average(squares)
             error = np.maximum(error, np.sqrt(variance / self.sample.estimator.ess))
+        if self.model.is_discrete(name):
+            if not (support >= SMALLEST_SUPPORT * self._inference.effort).all():
+                raise Unavailable(f"some values of {name} are too rare to sample")
+            error = np.maximum(error, self.sample.grain(second.mean**order))
         fixed = np.ptp(values, axis=1) == 0  # Such as the diagonal of a correlation matrix.
         # With light tails, the support grows with the effort.
         if not (fixed | (support >= SMALLEST_SUPPORT * self._inference.effort)).all():

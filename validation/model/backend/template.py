@@ -77,7 +77,7 @@ class Template:
 
     @cached_property
     def likelihood(self) -> set[str]:
-        """Its terms. A potential that knows nothing of the data, not even their size, is not one."""
+        """Its terms. A potential that sees neither the data nor their size is not one."""
         model, data = self.graphs.model, {self._shared[name] for name in self.observed}
         potentials = (p for p in model.potentials if not data.isdisjoint(ancestors([p])))
         return {term.name for term in (*model.observed_RVs, *potentials)}
