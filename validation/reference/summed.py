@@ -14,7 +14,7 @@ from validation.reference.estimate import Estimate
 _MOST_WORK = 6e4  # Operations for one point, which NUTS repeats some ten thousand times.
 _MOST_TERMS = 200
 _MOST_COORDINATES = 250  # The bridge fits a covariance to a few thousand draws.
-_ORDINARY = 40  # Terms times coordinates. Up to this, an example takes no longer than any other.
+_ORDINARY = 20  # Terms times coordinates. Up to this, an example takes no longer than any other.
 _SHARP = 1e-6  # An error in the sum that no sample would show.
 
 

@@ -9,8 +9,8 @@ from scipy.optimize import minimize
 from validation.errors import TooLarge, Unavailable, Undefined
 from validation.model.density import Points, joined, take
 from validation.model.example import Model
-from validation.reference.eliminate.enumeration import MOST_CONFIGURATIONS
-from validation.reference.eliminate.listing import enumeration
+from validation.reference.eliminate.chain import summation
+from validation.reference.eliminate.enumeration import MOST_CONFIGURATIONS, Enumeration
 from validation.reference.estimate import Estimate
 
 _STEPS = np.outer([1, -1], 3.0 ** -np.arange(14)).ravel()  # Shares of the way to a probe.
@@ -62,23 +62,22 @@ class Summit:
             columns := np.intersect1d(layout.discrete, layout.columns(self.model.parameters))
         ):
             return []
-        most = _MOST_CLIMBS if self._moving.any() else MOST_CONFIGURATIONS
         probes = layout.flatten(joined([start, self.model.probes]))
-        listed = enumeration(
-            lambda x: self.height(layout.unflatten(x)),
-            probes,
-            columns,
-            layout.support[columns],
-            lambda count: count <= MOST_CONFIGURATIONS,
-        ).listed.split()
-        if listed.count > most:
+
+        def height(x: np.ndarray) -> Estimate:
+            return self.height(layout.unflatten(x))
+
+        support, climbs = layout.support[columns], self._moving.any()
+        stage = summation(height, probes, columns, support, lambda n: n <= MOST_CONFIGURATIONS)
+        if not climbs:
+            values = stage.best(height, probes[:1])[None]
+        elif isinstance(stage, Enumeration) and stage.listed.split().count <= _MOST_CLIMBS:
+            values = stage.listed.split().table
+        else:
             raise TooLarge("the discrete parameters have too many values to try for the mode")
-        x = probes[:1].repeat(len(listed.table), axis=0)
-        x[:, columns] = listed.table
-        every = layout.unflatten(x)
-        return (
-            [take(every, [i]) for i in range(len(x))] if self._moving.any() else [self._best(every)]
-        )
+        x = probes[:1].repeat(len(values), axis=0)
+        x[:, columns] = values
+        return [layout.unflatten(row[None]) for row in x]
 
     @cached_property
     def _moving(self) -> np.ndarray:

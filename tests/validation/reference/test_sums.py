@@ -141,14 +141,35 @@ def test_collapsed_density_of_the_labels():
     np.testing.assert_allclose(found.value, expected, atol=1e-9)
 
 
+def test_a_long_chain_against_forward_and_backward_passes():
+    moves = np.array([[0.7, 0.2, 0.1], [0.3, 0.3, 0.4], [0.05, 0.15, 0.8]])
+
+    def declare():
+        z = pm.DiscreteUniform("z", 1, 3, shape=60) - 1
+        pm.Potential("markov", pt.log(3 * pt.as_tensor(moves)[z[:-1], z[1:]]).sum())
+        pm.Normal("y", pt.as_tensor(MEANS)[z], 1, observed=LONG)
+
+    rows = stats.norm.pdf(LONG[:, None], MEANS)
+    ahead, behind, best = [rows[0] / 3], [np.ones(3)], rows[0] / 3
+    for row, back in zip(rows[1:], rows[:0:-1], strict=True):
+        ahead.append(ahead[-1] @ moves * row)
+        behind.insert(0, moves @ (back * behind[0]))
+        best = (best[:, None] * moves).max(axis=0) * row
+    found, total = reference(declare), ahead[-1].sum()
+    assert found.log_evidence().value[0] == pytest.approx(np.log(total), abs=1e-9)
+    last = found.log_density(Term(("z",), pieces=60), {"z": np.full((1, 60), 3)})
+    np.testing.assert_allclose(np.exp(last.value[0]), (np.array(ahead) * behind)[:, 2] / total)
+    assert found.summit.height(found.summit.highest()).value[0] == pytest.approx(np.log(best.max()))
+
+
 def test_a_sum_that_cannot_be_split_is_too_large():
-    def chain():
+    def ring():
         z = pm.Bernoulli("z", 0.5, shape=60)
-        pm.Potential("smooth", pt.eq(z[1:], z[:-1]).sum())
+        pm.Potential("smooth", pt.eq(z, pt.roll(z, 1)).sum())
         pm.Normal("y", z, 1, observed=LONG)
 
     with pytest.raises(TooLarge, match="too many values"):
-        reference(chain).log_evidence()
+        reference(ring).log_evidence()
 
 
 def test_nuts_and_the_bridge_sample_the_summed_model():

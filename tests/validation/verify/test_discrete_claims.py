@@ -8,7 +8,7 @@ IMPORTS = """
 import numpy as np, pymc as pm, pytensor.tensor as pt
 from hypothesis import strategies as st
 from scipy import stats
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit, softmax
 from validation.strategies import counts, datasets, matrices, positives, reals, vectors
 """
 LABELS = """
@@ -29,19 +29,19 @@ def model(Y, a):
     P = pm.Dirichlet("P", a * np.ones(3), shape=(2, 3))
     pm.Multinomial("Y", Y.sum(axis=1), P, observed=Y)
 """
-CHAIN = """
+RING = """
 normalised = True
-inputs = st.fixed_dictionaries({"y": st.sampled_from(SIZES).flatmap(vectors), "J": reals(2)})
+rows = st.sampled_from(SIZES).flatmap(vectors)
+inputs = st.fixed_dictionaries({"y": rows, "J": positives(0.2, 2)})
 def model(y, J):
     z = pm.Bernoulli("z", 0.5, shape=y.shape[0])
-    pm.Potential("smooth", J * pt.eq(z[1:], z[:-1]).sum())
+    pm.Potential("smooth", J * pt.eq(z, pt.roll(z, 1)).sum())
     pm.Normal("y", z, 1, observed=y)
 def log_evidence(y, J):
-    ahead = np.zeros(2)
+    product = np.eye(2)
     for each in y:
-        total = ahead + stats.norm.logpdf(each, [0, 1]) - np.log(2)
-        ahead = logsumexp(total + J * np.eye(2), axis=1)
-    return logsumexp(total)
+        product = product * stats.norm.pdf(each, [0, 1]) / 2 @ np.exp(J * np.eye(2))
+    return np.log(product.trace())
 """
 
 
@@ -112,21 +112,21 @@ def test_a_list_has_a_distribution_for_each_slice(claim, extra, verdict, quick):
 def test_single_site_conditionals_are_no_block(quick):
     claim = """
 def NAME(z, y, J):
-    near = np.pad(2 * z - 1, 1)
-    return {"z": stats.bernoulli(expit(J * (near[2:] + near[:-2]) + y - 0.5))}
+    near = np.roll(z, 1) + np.roll(z, -1)
+    return {"z": stats.bernoulli(expit(2 * J * (near - 1) + y - 0.5))}
 """
     for name, verdict in (("site_conditionals", "pass"), ("conditionals", "fail")):
-        found = quick("SIZES = [4]", CHAIN, claim.replace("NAME", name), claims=[name])
+        found = quick("SIZES = [4]", RING, claim.replace("NAME", name), claims=[name])
         assert found.verdict == verdict
 
 
 def test_the_mode_of_labels_is_not_each_at_its_best(quick):
     claim = "def posterior_mode(y):\n    return {'z': 1 * (y > 0.5)}"
-    assert quick("SIZES = [6]", CHAIN, claim, claims=["posterior_mode"]).verdict == "fail"
+    assert quick("SIZES = [6]", RING, claim, claims=["posterior_mode"]).verdict == "fail"
 
 
 def test_small_examples_settle_what_large_ones_cannot(quick):
-    (claim,) = quick("SIZES = [3, 5, 40]", CHAIN, examples=24, sampled=None).claims
+    (claim,) = quick("SIZES = [3, 5, 40]", RING, examples=24, sampled=None).claims
     assert claim.verdict == "pass"
     assert claim.too_large + claim.routes["exact"].examples == 24
     assert f"{claim.too_large} examples were too large" in claim.notes[0]
@@ -134,7 +134,7 @@ def test_small_examples_settle_what_large_ones_cannot(quick):
 
 
 def test_a_model_too_large_for_every_route_says_what_to_shrink(quick):
-    (claim,) = quick("SIZES = [40]", CHAIN, sampled=None).claims
+    (claim,) = quick("SIZES = [40]", RING, sampled=None).claims
     assert claim.verdict == "inconclusive"
     assert "too many values to sum over" in claim.message
     assert "fewer rows" in claim.message

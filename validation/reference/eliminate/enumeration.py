@@ -7,7 +7,7 @@ outer quarter has no mass to speak of.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,8 +35,13 @@ class Sums(NamedTuple):
 
 
 class Tables:
-    """A state has a row for each column: its first value, whether the table ends before the support
-    does, below and above, and then the probability of each value."""
+    """Each column's probabilities, with the methods of a closed form."""
+
+    def states(self, shares: np.ndarray, low: Any, open_below: Any, cut_at: Any) -> np.ndarray:
+        """``shares`` is indexed by point, column and value, from ``low`` up. Where the support
+        goes on above a column's table, ``cut_at`` is its length, and otherwise 0."""
+        fields = np.broadcast_arrays(low, open_below, cut_at, shares[..., 0])[:3]
+        return np.concatenate([np.stack(fields, axis=-1), shares], axis=-1)
 
     def element_logpdf(self, state: np.ndarray, points: np.ndarray) -> np.ndarray:
         low, below, above = (state[:, None, :, field] for field in range(3))
@@ -138,13 +143,17 @@ class Enumeration:
         """Each column's probabilities given each row of ``x``, as `Tables`, and the log sum."""
         stage, sums = self.covering(f, x)
         listed = stage.listed
-        states = np.zeros((len(x), len(self.columns), 3 + listed.widths.max()))
-        states[..., 0], states[..., 1] = listed.low, listed.low > listed.support.lower
-        states[..., 2] = np.where(listed.high < listed.support.upper, listed.widths, 0)
         rows, columns = np.nonzero(~np.isnan(listed.table))
-        places = 3 + (listed.table[rows, columns] - listed.low[columns]).astype(int)
-        np.add.at(states.transpose(1, 2, 0), (columns, places), sums.shares.T[rows])
-        return states, sums.total
+        places = (listed.table[rows, columns] - listed.low[columns]).astype(int)
+        shares = np.zeros((len(self.columns), listed.widths.max(), len(x)))
+        np.add.at(shares, (columns, places), sums.shares.T[rows])
+        below = listed.low > listed.support.lower
+        cut_at = np.where(listed.high < listed.support.upper, listed.widths, 0)
+        return self.form.states(shares.transpose(2, 0, 1), listed.low, below, cut_at), sums.total
+
+    def best(self, f: Integrand, x: np.ndarray) -> np.ndarray:
+        """The most probable values given one point."""
+        return self.listed.values(self.listed.draw(self.sums(f, x).shares[0]))
 
     def rule(self, f: Integrand, x: np.ndarray) -> Rule:
         if (whole := self.listed.split()).count * len(x) > MOST_CONFIGURATIONS * 16:

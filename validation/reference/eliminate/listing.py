@@ -16,12 +16,12 @@ _SHORT = 512  # A range of no more values is listed whole, since valleys in it m
 _MARGIN = 12  # Values on each side of those that are known to have mass.
 _LADDER = np.outer([1, -1], np.unique(np.geomspace(1, 1e5, 70).round())).ravel()
 _FEW = 64  # Configurations, which are quicker to list than to split.
-_MANY_WITNESSES = 160  # An interaction that shows in one configuration of ten escapes 5e-8 times.
+MANY_WITNESSES = 160  # An interaction that shows in one configuration of ten escapes 5e-8 times.
 _PAIRS = 16  # For each witness.
 _MOST_WIDENINGS = 12
 _ROUNDING = 1e-12
-_SAME = 1e-6  # Nats. Any smaller misfit is counted in the sum's error.
-_TOO_MANY = "the discrete parameters have too many values to sum over"
+SAME = 1e-6  # Nats. Any smaller misfit is counted in the sum's error.
+TOO_MANY = "the discrete parameters have too many values to sum over"
 
 
 def enumeration(
@@ -38,7 +38,7 @@ def enumeration(
         stage = Enumeration(listed)
         if _fits(listed, affords) and _holds(listed, f, probes):
             return stage.covering(f, probes[:1], _MOST_WIDENINGS)[0] if listed.edge.any() else stage
-    raise TooLarge(_TOO_MANY)
+    raise TooLarge(TOO_MANY)
 
 
 def _fits(listed: Configurations, affords: Callable[[float], bool]) -> bool:
@@ -57,7 +57,7 @@ def _ranges(
     low, high = support.lower.copy(), support.upper.copy()
     long = np.flatnonzero(~(high - low < _SHORT))
     if len(long) and not affords(len(long) * len(_LADDER)):
-        raise TooLarge(_TOO_MANY)
+        raise TooLarge(TOO_MANY)
     for place in long:
         known = probes[:, columns[place]]
         values = np.unique(np.append(known, known[0] + _LADDER).clip(low[place], high[place]))
@@ -76,9 +76,9 @@ def _splits(
     """Each column alone; then the groups that pairs of columns show; then all together."""
     columns = whole.columns
     if len(columns) > 1 and whole.count > _FEW:
-        if affords(2 * _MANY_WITNESSES):
+        if affords(2 * MANY_WITNESSES):
             yield whole.split(list(np.arange(len(columns))[:, None]))
-        worthwhile = whole.count > 4 * len(columns) ** 2 + 2 * _MANY_WITNESSES
+        worthwhile = whole.count > 4 * len(columns) ** 2 + 2 * MANY_WITNESSES
         if worthwhile and len(columns) <= MOST_ATOMS and affords(20 * len(columns) ** 2):
             ends = np.tile(probes[0], (2, 1))
             shifted = probes[0, columns] - whole.low + np.array([[1], [-1]])
@@ -92,7 +92,7 @@ def _splits(
 
 def _holds(listed: Configurations, f: Integrand, probes: np.ndarray) -> bool:
     """Whether the parts do not interact. A few witnesses are enough to reject most guesses."""
-    trials = (probes[:1], WITNESSES), (probes[:1], _MANY_WITNESSES), (probes[1:2], _MANY_WITNESSES)
+    trials = (probes[:1], WITNESSES), (probes[:1], MANY_WITNESSES), (probes[1:2], MANY_WITNESSES)
     return len(listed.parts) == 1 or all(_adds_up(listed, f, *trial) for trial in trials)
 
 
@@ -105,7 +105,7 @@ def _adds_up(listed: Configurations, f: Integrand, x: np.ndarray, count: int) ->
     rows = listed.draw(np.where(np.isfinite(heights), rng.random((count, len(heights))), -1))
     expected = base.value + (heights[rows] - base.value).sum(axis=1)
     seen = evaluate(f, x, columns, listed.values(rows)[None])[0]
-    slack = _SAME + _ROUNDING * np.abs(expected) + 10 * seen.error
+    slack = SAME + _ROUNDING * np.abs(expected) + 10 * seen.error
     faint = np.isnan(seen.value) & (expected < base.value - NEGLIGIBLE)
     if not ((np.abs(seen.value - expected) < slack) | faint).all():
         return False

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from validation.errors import Unavailable, Undefined
+from validation.reference.eliminate.chain import Chain
 from validation.reference.eliminate.closed import Closed
 from validation.reference.eliminate.conjugate import Wishart
 from validation.reference.eliminate.enumeration import Enumeration
@@ -26,7 +27,7 @@ class Mixture:
     but the distribution in ``states``."""
 
     rule: Rule
-    closed: Closed | Enumeration | None = None
+    closed: Closed | Enumeration | Chain | None = None
     states: np.ndarray | None = None
 
     def moment(self, means: np.ndarray, variances: np.ndarray, order: int) -> Moment:
@@ -103,7 +104,7 @@ def mixtures(planner: Planner, columns: np.ndarray, as_values: bool) -> Iterator
     inner, own, outer = stages[:first], stages[first], stages[first + 1 :]
     if not as_values:
         with suppress(Unavailable):
-            if isinstance(own, Closed | Enumeration):
+            if isinstance(own, Closed | Enumeration | Chain):
                 rule = _expanded(planner, [*inner, own], _with_rules(planner, [*inner, own], outer))
                 states, mass = own.fit(through(inner, planner.joint), rule.values)
                 kept = np.isfinite(mass.value)

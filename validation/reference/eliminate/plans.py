@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from validation.errors import NotConverged, TooLarge, Unavailable
 from validation.model.example import Model
 from validation.model.parameters import Parameter
+from validation.reference.eliminate.chain import Chain, summation
 from validation.reference.eliminate.closed import Closed
 from validation.reference.eliminate.enumeration import Enumeration
 from validation.reference.eliminate.grid import Grid
@@ -25,7 +26,6 @@ from validation.reference.eliminate.integrand import (
     Stage,
     through,
 )
-from validation.reference.eliminate.listing import enumeration
 from validation.reference.eliminate.panels import Panels
 from validation.reference.eliminate.recognition import Recogniser
 from validation.reference.estimate import Estimate
@@ -246,17 +246,12 @@ class Planner:
         if len(rest) > MOST_SCALARS or not set(rest.tolist()) <= set(self._scalars):
             return
         cost = prod(stage.evaluations for stage in inner) / _SUM_SHARE
-        stage = enumeration(
-            through(inner, self.joint),
-            self.probes,
-            discrete,
-            layout.support[discrete],
-            lambda count: self.joint.affords(cost * count),
-        )
+        f, support = through(inner, self.joint), layout.support[discrete]
+        stage = summation(f, self.probes, discrete, support, lambda n: self.joint.affords(cost * n))
         if not len(rest):
             yield [stage]
             return
-        if (whole := stage.listed.split()).count <= _FEW_TERMS:
+        if isinstance(stage, Enumeration) and (whole := stage.listed.split()).count <= _FEW_TERMS:
             yield from ([*each, Enumeration(whole)] for each in self._quadratures(inner, rest))
         yield from ([stage, *each] for each in self._quadratures([*inner, stage], rest))
 
@@ -273,7 +268,7 @@ class Planner:
         # The landmarks have scanned a lone scalar already.
         if (inner or len(columns) > 1) and self.joint.affords(cost * grid.evaluations):
             starts = self._starts(
-                columns, _STARTS[any(not isinstance(s, Enumeration) for s in inner)]
+                columns, _STARTS[any(not isinstance(s, Enumeration | Chain) for s in inner)]
             )
             if len(modes := grid.modes(through(inner, self.joint), self.probes[0], starts)) > 1:
                 peaks = [np.append(*pair) for pair in zip(peaks, modes.T, strict=True)]
