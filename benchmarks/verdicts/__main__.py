@@ -1,15 +1,17 @@
 """Search for wrong verdicts by machine.
 
-Usage: python -m benchmarks.verdicts [mutants [EACH [NAME ...]] | hierarchies [COUNT [FIRST]]]
+Usage: python -m benchmarks.verdicts [--workers N]
+           [mutants [EACH [NAME ...]] | hierarchies [COUNT [FIRST]]]
 
 Mutants of the right derivations must not pass, unless they compute the same thing. Random
 hierarchical models with right conditionals must not fail. The exit is 1 if either happens.
+A NAME is that of a derivation, or of a folder of them, such as `latent`.
 """
 
+import argparse
 import logging
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
@@ -19,12 +21,10 @@ import numpy as np
 import validation
 from benchmarks.verdicts.hierarchies import derivation as hierarchy
 from benchmarks.verdicts.mutants import KINDS, mutants
+from benchmarks.verdicts.outputs import outputs
 from validation import supervision
-from validation.claims import CLAIMS
 from validation.derivation.loader import load
-from validation.distributions import distribution
 from validation.errors import Broken, InputError, Unavailable, Undefined
-from validation.model.new_row import NewRow
 from validation.parallel import spreading
 from validation.runner import run
 from validation.search.examples import generate
@@ -34,7 +34,7 @@ from validation.search.trial import Question, Trial
 
 ROOT = Path(__file__).parents[2]
 KNOWN = ROOT / "tests/validation/verify/derivations"
-RIGHT = sorted(KNOWN.glob("right/*.py"))
+RIGHT = sorted(KNOWN.glob("right/*.py")) + sorted(KNOWN.glob("latent/*.py"))
 RIGHT += [p for p in sorted(KNOWN.glob("traps/*.py")) if "expected: pass" in p.read_text()]
 RIGHT += [ROOT / "examples" / f"{name}.py" for name in ("regression", "own_model", "horseshoe")]
 OUTCOMES = ("wrong", "raised", "inconclusive", "equivalent", "escaped")
@@ -44,32 +44,6 @@ SAME = 1e-8  # The exact route's resolution.
 def trials_of(derivation, seed, count):
     examples = generate(derivation, derivation.inputs, seed, count)[0]
     return [Trial(derivation, example.inputs, Options(seed)) for example in examples]
-
-
-def outputs(trial, name, function):
-    """Everything that a claim computes on one example, as numbers. No judge takes part."""
-    model, answer = trial.model, trial.answer(Question(name, None, function))
-    original = trial.answer(Question(name))
-
-    def results(answer):
-        if CLAIMS[name].at_points and CLAIMS[name].extras(model):
-            return [answer.at(model.probes, index) for index in range(2)]
-        if names := CLAIMS[name].extras(model):
-            return [answer(**dict.fromkeys(names, row[None])) for row in NewRow(model).seen[:3]]
-        return [answer()]
-
-    for ours, theirs in zip(results(answer), results(original), strict=True):
-        pairs = (
-            [(ours[k], theirs[k]) for k in theirs]
-            if isinstance(theirs, Mapping)
-            else [(ours, theirs)]
-        )
-        for found, right in pairs:
-            if CLAIMS[name].gives_distributions:
-                values = distribution(right, name).typical(np.random.default_rng(0))
-                shape = values.shape[1:]
-                found = distribution(found, name, shape).logpdf(values)
-            yield np.ravel(found)
 
 
 def difference(trials, claims):
@@ -125,9 +99,10 @@ def mutate(path, each):
     return counts
 
 
-def search_mutants(each="26", *names):
-    paths, total = [p for p in RIGHT if not names or p.stem in names], Counter()
-    with spreading(2) as spread:
+def search_mutants(workers, each="26", *names):
+    paths = [p for p in RIGHT if not names or p.stem in names or p.parent.name in names]
+    total = Counter()
+    with spreading(workers) as spread:
         for counts in spread(mutate, ((path, int(each)) for path in paths)):
             total += counts
     print(f"\n{total.total():,} mutants of {len(paths)} derivations\n")
@@ -148,9 +123,9 @@ def check_hierarchy(seed):
     return right.verdict, caught, routes[0] if routes else None, repr(right)
 
 
-def search_hierarchies(count="200", first="0"):
+def search_hierarchies(workers, count="200", first="0"):
     seeds, found = range(int(first), int(first) + int(count)), defaultdict(list)
-    with spreading(2) as spread:
+    with spreading(workers) as spread:
         for verdict, caught, route, text in spread(check_hierarchy, ((seed,) for seed in seeds)):
             found[verdict].append(route)
             found["caught"] += [route] * caught
@@ -167,5 +142,10 @@ def search_hierarchies(count="200", first="0"):
 
 if __name__ == "__main__":
     searches = {"mutants": search_mutants, "hierarchies": search_hierarchies}
-    chosen = [sys.argv[1:]] if sys.argv[1:] else [[name] for name in searches]
-    sys.exit(bool(sum([searches[name](*arguments) for name, *arguments in chosen])))
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("search", nargs="?", choices=searches)
+    parser.add_argument("arguments", nargs="*")
+    given = parser.parse_args()
+    chosen = [given.search] if given.search else searches
+    sys.exit(bool(sum([searches[name](given.workers, *given.arguments) for name in chosen])))
