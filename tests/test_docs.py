@@ -43,3 +43,5 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
                 output = done.stdout
         elif "Hint:" in block:
             assert block[block.index("Hint:") :].splitlines()[0] in output
+        elif block.startswith("FAIL"):
+            assert block.partition("is wrong")[2].split() == output.split("is wrong")[1].split()
