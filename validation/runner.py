@@ -16,6 +16,7 @@ from validation.explain.hints import hint
 from validation.explain.overlay import overlay
 from validation.inputs import ranges, unknown
 from validation.judge.finding import Failure, Finding
+from validation.judge.rounding import STRESS
 from validation.judge.tally import Tally
 from validation.results import (
     ClaimResult,
@@ -32,7 +33,7 @@ from validation.search.preflight import preflight, with_proper_posteriors
 from validation.search.sampled_trial import SampledTrial
 from validation.search.schedule import Schedule
 from validation.search.stress import stress_examples
-from validation.search.trial import Outcome, StressTrial, Trial
+from validation.search.trial import Outcome, Trial
 from validation.supervision import quietly
 
 type Progress = Callable[[str], None]
@@ -204,7 +205,7 @@ class _Run:
         still wrong algebra, but only if no example shows the claim to be losing digits."""
         steady: dict[str, _Failed] = {}
         for examples in stress_examples(self.derivation, self.examples, self.options):
-            trials, slow = [self._trial(StressTrial, e) for e in examples], []
+            trials, slow = [replace(self._trial(Trial, e), standard=STRESS) for e in examples], []
             for done, outcome in enumerate(self._outcomes(map(replace, trials))):
                 slow.append(outcome.slow)
                 self._report(f"stress ({done + 1} of {len(examples)})")
@@ -263,7 +264,7 @@ class _Run:
             self.schedule.trusted = max(self.schedule.trusted, 1)
             if name == next(each for each in self.tallies if each in self.failed):
                 self.exhibit = exhibit
-        ordinary = not isinstance(trial, StressTrial) and failure.reason != "hung"
+        ordinary = trial.standard != STRESS and failure.reason != "hung"
         return ClaimResult(
             name,
             "fail",

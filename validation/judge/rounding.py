@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from validation.claims.comparison import Comparison, Examination
-from validation.errors import Unavailable
+from validation.errors import Broken, Unavailable
 from validation.judge.finding import Failure, Finding, Resolution
 from validation.results import Row
 
@@ -33,6 +33,12 @@ class Standard:
     tolerance: float
     nudge: float  # The share by which a repeat moves each float.
     forgives_claim: bool
+
+    def failure(self, error: Broken) -> Failure:
+        """On inputs that are hard for floating point, to raise or to give NaN is to lose digits."""
+        if self.forgives_claim or error.reason in ("wrong", "hung"):
+            return Failure(error.reason, str(error))
+        return Failure("precision", str(error), digits_lost=16)
 
 
 ORDINARY = Standard(1e-8, nudge=1e-11, forgives_claim=True)

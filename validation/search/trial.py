@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
-from typing import Any, ClassVar
+from typing import Any
 
 from validation.claims import CLAIMS
 from validation.claims.answer import Answer
@@ -12,7 +12,7 @@ from validation.claims.comparison import Examination
 from validation.derivation.definition import Derivation
 from validation.errors import Broken, Unavailable, Undefined
 from validation.judge import rounding
-from validation.judge.finding import Failure, Finding
+from validation.judge.finding import Finding
 from validation.model.example import Model
 from validation.reference.base import Reference
 from validation.reference.closed_form import ClosedForm
@@ -53,8 +53,7 @@ class Trial:
     inputs: Inputs
     options: Options
     earlier: Mapping[str, Finding] = field(default_factory=dict)
-
-    standard: ClassVar[rounding.Standard] = rounding.ORDINARY
+    standard: rounding.Standard = rounding.ORDINARY
 
     def outcome(self, claims: Sequence[str]) -> Outcome:
         with quietly():
@@ -107,7 +106,7 @@ class Trial:
             own = not self.derivation.family
             if own and error.reason != "hung" and self.model.rules_out_its_data:
                 return Finding(doubt=Unavailable("the model gives the data no density"))
-            return Finding(failure=self._broken(error))
+            return Finding(failure=self.standard.failure(error))
 
     def _judge(self, question: Question, confirm: bool) -> Finding:
         return self._exactly(question, self.exact, self._reference, confirm)
@@ -130,20 +129,6 @@ class Trial:
 
         found = claim.examine(self.answer(question), reference, question.part)
         return rounding.by_rounding(found, repeat, self.standard, confirm)
-
-    def _broken(self, error: Broken) -> Failure:
-        return Failure(error.reason, str(error))
-
-
-class StressTrial(Trial):
-    """By the exact route, on inputs that are hard for floating point."""
-
-    standard = rounding.STRESS
-
-    def _broken(self, error: Broken) -> Failure:
-        if error.reason in ("wrong", "hung"):
-            return super()._broken(error)
-        return Failure("precision", str(error), digits_lost=16)
 
 
 @lru_cache(maxsize=64)
