@@ -64,11 +64,13 @@ def test_the_sparse_map_reports_the_density_of_its_own_draws():
 
 
 def test_the_density_s_values_take_the_noise_out_of_a_covariance():
-    def logp(x):
-        return -(x**2).sum(axis=1) / 2
-
     rng = np.random.default_rng(0)
-    rough = proposal.fit(rng.normal(size=(40, 3000)))
+    root = rng.normal(size=(40, 40))  # Near the identity, shrinkage alone would remove the noise.
+
+    def logp(x):
+        return -(np.linalg.solve(root, x.T) ** 2).sum(axis=0) / 2
+
+    rough = proposal.fit(root @ rng.normal(size=(40, 3000)))
     sharp, z = sharpen(rough, logp, rng), rng.normal(size=(40, 2000))
     before, after = (np.var(logp(x.T) - logq) for x, logq in (rough.draw(z), sharp.draw(z)))
     assert after < before / 2
