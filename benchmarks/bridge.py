@@ -116,9 +116,9 @@ def large_data(n=100_000):
     known = easy_regression(np.random.default_rng(1), n=n, k=5)
     X, y, m, P, a, b = known.data.values()
     prior = closedform.LinearRegression.from_precision(m=m, precision=P.T @ P, a=a, b=b)
-    start, draws = time.perf_counter(), prior.update(X, y).sample(4000, seed=0)
+    start, draws = time.process_time(), prior.update(X, y).sample(4000, seed=0)
     found = validation.bridge_sampling(known.model, as_chains(draws), seed=0, normalised=True)
-    seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     error = found.log_evidence - known.log_evidence
     print(f"n = {n:,}: {found}, off by {error:.5f}, in {seconds:.1f} s and {peak / 1024:.0f} MB\n")
 
