@@ -10,6 +10,7 @@ from validation.errors import InputError, Unavailable
 from validation.inputs import normalise
 from validation.model.example import Model
 from validation.reference.inference import infer
+from validation.reference.summed import sampling_density
 from validation.results import Exhibit
 from validation.supervision import quietly
 
@@ -41,6 +42,6 @@ def sample(
                 f"{'; '.join(found)}. If the model is normalised, pass normalised=True"
             )
         try:
-            return infer(built.density, seed, draws=draws).exhibit(values)
+            return infer(sampling_density(built), seed, draws=draws).exhibit(values)
         except Unavailable as doubt:
             raise InputError(f"these inputs gave no draws that can be trusted: {doubt}") from None

@@ -13,15 +13,12 @@ from validation.reference.estimate import Estimate
 
 _MOST_WORK = 6e4  # Operations for one point, which NUTS repeats some ten thousand times.
 _MOST_TERMS = 200
-_MOST_COORDINATES = 250  # The bridge fits a covariance to a few thousand draws.
+_TOO_MANY = "the discrete parameters have too many values to sum out for sampling"
 _ORDINARY = 20  # Terms times coordinates. Up to this, an example takes no longer than any other.
 _SHARP = 1e-6  # An error in the sum that no sample would show.
 
 
 def sampling_density(model: Model) -> Density:
-    discrete = model.density.discrete
-    if (~discrete).sum() > _MOST_COORDINATES or 2 * discrete.sum() > _MOST_TERMS:
-        raise TooLarge(f"there are too many parameters to sample: {len(discrete):,}")
     return Summed(model) if model.density.graphs.discrete else model.density
 
 
@@ -34,6 +31,8 @@ class Summed(Density):
         self._whole = model.density
         if self._whole.discrete.all():
             raise Unavailable("the model has no continuous parameter to sample")
+        if 2 * self._whole.discrete.sum() > _MOST_TERMS:  # Before any search.
+            raise TooLarge(_TOO_MANY)
         self._base = self._whole.unconstrain(model.probes)
         self._stage = enumeration(
             self._logp,
@@ -45,7 +44,7 @@ class Summed(Density):
         if (
             count := self._stage.listed.count
         ) > _MOST_TERMS or count * self._whole.cost > _MOST_WORK:
-            raise TooLarge("the discrete parameters have too many values to sum out for sampling")
+            raise TooLarge(_TOO_MANY)
 
     @cached_property
     def _centre(self) -> list[np.ndarray]:

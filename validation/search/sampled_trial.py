@@ -25,6 +25,8 @@ from validation.supervision import quietly
 if TYPE_CHECKING:
     from validation.reference.inference import Inference
 
+_MOST_COORDINATES = 400  # The bridge fits a covariance to a few thousand draws.
+
 
 @dataclass(frozen=True, eq=False)
 class SampledTrial(Trial):
@@ -80,6 +82,9 @@ class SampledTrial(Trial):
 
     @cached_property
     def _density(self) -> Density:
+        size = len(self.model.density.centre)
+        if size > _MOST_COORDINATES and not self.options.needs_draws:
+            raise TooLarge(f"there are too many parameters to sample: {size:,}")
         return sampling_density(self.model)
 
     def _seed(self, purpose: str) -> int:

@@ -8,6 +8,7 @@ import pytensor.tensor as pt
 import pytest
 from scipy import integrate, special, stats
 
+import validation
 from validation.errors import TooLarge
 from validation.model.example import Model
 from validation.reference.base import Term
@@ -170,6 +171,15 @@ def test_a_sum_that_cannot_be_split_is_too_large():
 
     with pytest.raises(TooLarge, match="too many values"):
         reference(ring).log_evidence()
+
+
+def test_the_public_sampler_takes_a_discrete_model():
+    def model(y):
+        pm.Normal("y", pm.Bernoulli("z", pm.Beta("w", 2, 3), shape=6), 1, observed=y)
+
+    draws = validation.sample(model, y=Y).draws["z"]
+    assert draws.dtype.kind == "i"
+    assert draws[..., 2].mean() > 0.6 > 0.3 > draws[..., 1].mean()
 
 
 def test_nuts_and_the_bridge_sample_the_summed_model():

@@ -49,6 +49,8 @@ def sample(
     timeout: float,
 ) -> Chains:
     """Run chains from ``starts``, and stop them if they take more than ``timeout`` seconds."""
+    if density.graphs.discrete and not density.summation:
+        raise SamplingError("the discrete parameters have not been summed out")
     # Each chain picks a start by its own seed, so the draws do not depend on the threads' order.
     model = compile_once(density.graphs).for_nutpie(
         density.data,
