@@ -10,6 +10,7 @@ type Verdict = Literal["pass", "fail", "error", "inconclusive"]
 type Inputs = dict[str, Any]  # One example: data and fixed values, as numbers and arrays.
 
 ROUTES = ("exact", "mcmc", "bridge")
+STATISTICAL = "statistical"  # The route of a sampler's code that cannot be checked exactly.
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:

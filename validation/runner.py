@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from validation.claims import CLAIMS
+from validation.claims.samplers import Sampler
 from validation.derivation.definition import Derivation
 from validation.errors import InputError
 from validation.explain.counterexample import minimise, present
@@ -30,6 +32,7 @@ from validation.search.memory import Memory
 from validation.search.options import USUALLY_SAMPLED, Options
 from validation.search.preflight import preflight
 from validation.search.sampled_trial import SampledTrial
+from validation.search.sampler_run import SamplerRun
 from validation.search.stress import stress_examples
 from validation.search.trial import Outcome, StressTrial, Trial
 from validation.supervision import quietly
@@ -107,17 +110,18 @@ class _Run:
         for name in options.claims:
             if name not in derivation.claims:
                 raise InputError(f"--claim names {unknown('claim', name, derivation.claims)}")
-        self.tallies = {name: Tally() for name in options.claims or derivation.claims}
+        names = list(dict.fromkeys(options.claims or derivation.claims))
+        self.tallies = {name: Tally() for name in names if not isinstance(CLAIMS[name], Sampler)}
         self.idle = set(derivation.usage.functions)
         if self.examples:
-            preflight(derivation, list(self.tallies), self.examples)
+            preflight(derivation, names, self.examples)
             if "exact" in options.routes:
                 self._exact()
             if options.samples:
                 self._sample()
             if options.profile == "stress":
                 self._stress()
-        claims = tuple(map(self._conclude, self.tallies))
+        claims = tuple(map(self._conclude, names))
         return DerivationResult(
             derivation.source,
             worst(claim.verdict for claim in claims),
@@ -229,6 +233,8 @@ class _Run:
         self.failed = steady | self.failed
 
     def _conclude(self, name: str) -> ClaimResult:
+        if name not in self.tallies:
+            return self._check_sampler(name)
         if name in self.failed:
             return self._explain(name)
         tally, shortfall = self.tallies[name], self._shortfall(name)
@@ -242,6 +248,14 @@ class _Run:
             too_large=len(tally.too_large),
             notes=() if shortfall else tuple(self._notes(tally)),
         )
+
+    def _check_sampler(self, name: str) -> ClaimResult:
+        derivation, options = self.derivation, self.options
+        check = SamplerRun(derivation, name, options, self.examples, self.needed, self._report)
+        result = check.result()
+        if not self.tallies and result.verdict != "fail":
+            self.reached += check.settled
+        return result
 
     def _notes(self, tally: Tally) -> Iterator[str]:
         if large := tally.too_large:

@@ -15,6 +15,7 @@ from validation.claims.mode import Mode
 from validation.claims.moments import Mean, Variance
 from validation.claims.posterior import Posterior
 from validation.claims.predictive import Predictive, PredictiveDensity
+from validation.claims.samplers import Chain, Draw, Step
 
 CLAIMS: dict[str, Claim] = {
     claim.name: claim
@@ -38,5 +39,8 @@ CLAIMS: dict[str, Claim] = {
         Predictive(),
         PredictiveDensity(),
         JointPredictive(),
+        Step(),
+        Draw(),
+        Chain(),
     )
 }

@@ -97,7 +97,9 @@ class Path:
                 tried.append(update)
                 if update.holds:
                     break
-            nearest = min(tried, key=lambda each: np.nan_to_num(abs(each.gap), nan=1e300, posinf=np.inf))
+            nearest = min(
+                tried, key=lambda each: np.nan_to_num(abs(each.gap), nan=1e300, posinf=np.inf)
+            )
             found.append(update if update.holds else nearest)
             first = found[-1].blocks.stop
         return found

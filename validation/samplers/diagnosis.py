@@ -45,7 +45,10 @@ class Diagnosis:
         at = f", at {state}" if self._kernel.program.name == "step" else ""
         if self._block.gate:
             return f"{where}: the accept step for {self.part} is out of balance{at}"
-        drawn = {name: _element(call.method, v, site[0].size, site[1]) for name, v in call.arguments.items()}
+        drawn = {
+            name: _element(call.method, v, site[0].size, site[1])
+            for name, v in call.arguments.items()
+        }
         text = f"{where}: {self.part} is drawn through {_written(call.method, drawn)}{at}"
         right = self._right_call(call.method, drawn)
         return f"{text}. With {right} there, it would be right" if right else text
@@ -73,7 +76,9 @@ class Diagnosis:
                 "symmetric: a Hastings term, or the Jacobian of a transform, is missing"
             )
         owners = self._chart.owners
-        earlier = (update.before != self._path.start) & ~np.isin(np.arange(len(owners)), self._outputs)
+        earlier = (update.before != self._path.start) & ~np.isin(
+            np.arange(len(owners)), self._outputs
+        )
         names = list(dict.fromkeys(owners[earlier]))
         for chosen in (each for count in (1, 2) for each in combinations(names, count)):
             stale = earlier & np.isin(owners, chosen)
@@ -131,7 +136,9 @@ class Diagnosis:
         masses = softmax(heights + np.log(np.gradient(grid)))
         right = np.interp(_LEVELS, np.cumsum(masses) - masses / 2, grid)
         for level, ours, theirs in zip(_LEVELS, *map(self._natural, (drawn, right)), strict=True):
-            yield Row(f"{level:.0%} quantile of {self.part}", float(ours), exact=float(f"{theirs:.4g}"))
+            yield Row(
+                f"{level:.0%} quantile of {self.part}", float(ours), exact=float(f"{theirs:.4g}")
+            )
 
     def _right_call(self, method: str, drawn: dict[str, float]) -> str | None:
         """If the right law of the call's variate is of the same kind, the log of their ratio is

@@ -57,13 +57,14 @@ class Experiment:
         self.first = self.run(steps)
 
     def run(self, count: int) -> Pairs:
+        self.is_running = True  # It stays so if the program breaks.
         if self.program.name == "chain":
             ends, ess = self._chains(count)
             before = self._starts.draw(len(ends), self._rng)
         else:
             before, ess = self._starts.draw(count, self._rng), None
             ends = self.program.advance(before.states, self._rng)
-        after = self._starts.place(ends)
+        after, self.is_running = self._starts.place(ends), False
         return Pairs(self.features(before), self.features(after), after.covered, ess)
 
     def _chains(self, count: int) -> tuple[np.ndarray, float]:
@@ -137,7 +138,9 @@ def suspects(experiments: Sequence[Experiment]) -> Iterator[Suspect]:
     looks = [each.first for each in experiments]
     changes = np.vstack([((p.after - p.before) * p.covered[:, None])[:, :used] for p in looks])
     ess = sum(p.ess for p in looks if p.ess) or None
-    z = np.nan_to_num(changes.mean(axis=0) / _errors(changes.T, ess), posinf=GLARING, neginf=-GLARING)
+    z = np.nan_to_num(
+        changes.mean(axis=0) / _errors(changes.T, ess), posinf=GLARING, neginf=-GLARING
+    )
     best = abs(z).argmax()
     single = np.sign(z[best]) * np.eye(len(z))[best]
     # A sum is fitted on one half and judged on the other, or it would always look good.

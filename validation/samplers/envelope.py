@@ -60,7 +60,10 @@ class Envelope:
                 self._fit(states, weights, softmax(self._by_component(states), axis=0))
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        states, picked = np.empty((count, len(self._discrete))), rng.multinomial(count, self._shares)
+        states, picked = (
+            np.empty((count, len(self._discrete))),
+            rng.multinomial(count, self._shares),
+        )
         drawn = [each.draw(n, rng) for each, n in zip(self._components, picked, strict=True)]
         states[:, ~self._discrete] = np.vstack([x for x, _ in drawn])
         states[:, self._discrete] = np.vstack([k for _, k in drawn]) + self._lowest
@@ -87,7 +90,10 @@ class Envelope:
         for own in shares:
             pull = (x.shape[1] + 2) / (x.shape[1] + 2 + own.sum() ** 2 / (own @ own))
             spread = (1 - pull) * _covariance(x, own) + pull * np.diag(np.diag(whole))
-            tables = [_table(each, own, n) for each, n in zip((k - self._lowest).T, self._widths, strict=True)]
+            tables = [
+                _table(each, own, n)
+                for each, n in zip((k - self._lowest).T, self._widths, strict=True)
+            ]
             try:
                 root = np.linalg.cholesky(spread)
             except np.linalg.LinAlgError:
@@ -133,7 +139,9 @@ def _walk(target: Target, rng: np.random.Generator) -> np.ndarray:
     heights = target.log_density(states).value
     for _ in range(_SWEEPS):
         apart = states[rng.permutation(_WALKERS)] - states[rng.permutation(_WALKERS)]
-        steps = apart + rng.standard_normal(states.shape) * np.maximum(states.std(axis=0), discrete) / 2
+        steps = (
+            apart + rng.standard_normal(states.shape) * np.maximum(states.std(axis=0), discrete) / 2
+        )
         steps *= np.where(discrete, 1, 2.0 ** rng.uniform(-3, 1, (_WALKERS, 1)))
         steps *= rng.random(states.shape) < np.maximum(rng.random((_WALKERS, 1)), 1 / len(discrete))
         proposed = states + np.where(discrete, np.rint(steps), steps)

@@ -39,7 +39,10 @@ class Features:
         columns = []
         for each in (ranks, (2 * ranks - 1) ** 2):
             spans = self._target.chart.spans.values()
-            columns += [*each.T[:2], *(each[:, 2:][:, s].sum(axis=1) / max(1, s.stop - s.start) for s in spans)]
+            columns += [
+                *each.T[:2],
+                *(each[:, 2:][:, s].sum(axis=1) / max(1, s.stop - s.start) for s in spans),
+            ]
         columns += [*ranks.T[2:], *signed.T**2]
         columns += [(1 + signed[:, i] * signed[:, j]) / 2 for i, j in self._pairs]
         return np.transpose(columns)

@@ -157,7 +157,10 @@ def _log_weight(like: Path, end: np.ndarray, rng: np.random.Generator) -> float:
     plan.confirm(kernel, state, onward)
     if not np.allclose(kernel(state, onward), end, rtol=1e-5, atol=1e-5):
         return -np.inf
-    here, there = kernel.target.log_density(end[None]), kernel.target.log_density(state[None], ignored)
+    here, there = (
+        kernel.target.log_density(end[None]),
+        kernel.target.log_density(state[None], ignored),
+    )
     log += there.value[0] - here.value[0]
     log -= MARGIN * (error + here.error[0] + there.error[0]) + TOLERANCE
     return float(log) if np.isfinite(log) else -np.inf

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from validation.claims import CLAIMS
 from validation.claims.answer import Answer, numbers
 from validation.claims.comparison import show, show_point
 from validation.errors import Broken, InputError
@@ -29,7 +30,7 @@ class Program:
         self.returned: set[str] = set()
         self.moved: set[str] = set()
         model = self.model
-        available = [*model.values, "rng", *{"step": model.arguments, "chain": ["size"]}.get(self.name, [])]
+        available = [*model.values, *CLAIMS[self.name].extras(model)]
         self.asked = wanted(answer.function, self.name, available)
         self._fixed = {name: model.values[name] for name in self.asked if name in model.values}
         self._inverses: dict[str, Callable[[np.ndarray], np.ndarray]] = {}

@@ -176,7 +176,9 @@ class _Survey:
         if not sites:
             raise Unsteerable("no noise was seen to move it")
         slopes = np.array([self.slopes.get(site, np.zeros(chart.size)) for site in sites])
-        changes = np.array([self.flips.get(site, row != 0) for site, row in zip(sites, slopes, strict=True)])
+        changes = np.array(
+            [self.flips.get(site, row != 0) for site, row in zip(sites, slopes, strict=True)]
+        )
         owners = np.where(changes, np.arange(len(sites))[:, None], -1).max(axis=0)
         groups = [np.flatnonzero(owners == owner) for owner in np.unique(owners[owners >= 0])]
         scale = abs(slopes).max(axis=0)
@@ -187,7 +189,9 @@ class _Survey:
             own = free & changes[:, outputs].any(axis=1)
             later = np.concatenate([np.empty(0, dtype=int), *groups[index + 1 :]])
             if not _leaks(slopes[own & slopes.any(axis=1)], outputs, later):
-                blocks.append(self._block(outputs, [s for s, o in zip(sites, own, strict=True) if o]))
+                blocks.append(
+                    self._block(outputs, [s for s, o in zip(sites, own, strict=True) if o])
+                )
                 free, outputs = free & ~own, outputs[:0]
         return blocks
 

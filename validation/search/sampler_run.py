@@ -114,7 +114,7 @@ class SamplerRun:
             except Unavailable:
                 return None
             except Broken as error:
-                (each, *_) = [e for e in suspect.experiments if e.program.has_broken]
+                each = next(e for e in suspect.experiments if e.is_running)
                 return self._failures.broken(self.examples[experiments[each]], each.program, error)
             if found is None:
                 return None
@@ -139,7 +139,10 @@ class SamplerRun:
                 self.untested[str(doubt)] += 1
         waiting.sort(key=lambda suspect: -suspect.promise)
         pooled = list(drift.suspects(list(experiments))) if len(experiments) > 1 else []
-        for suspect in sorted([*waiting[: drift.SUSPECTS - followed - len(pooled)], *pooled], key=lambda s: len(s.experiments)):
+        for suspect in sorted(
+            [*waiting[: drift.SUSPECTS - followed - len(pooled)], *pooled],
+            key=lambda s: len(s.experiments),
+        ):
             if failure := follow(suspect):
                 return failure
         return None
@@ -208,5 +211,7 @@ class SamplerRun:
     def _notes(self) -> Iterator[str]:
         if self.name != "chain" and (left := len(self.examples) - len(self.certified)):
             yield f"{left} examples could not be checked exactly{self._why_not_exact}"
+        if self.options.profile == "stress":
+            yield "a sampler's code is not put under stress"
         if self.name == "step":
             yield _NO_MIXING

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from validation.report.blocks import Block, Code, Line, Table, TableRow
 from validation.report.numbers import cells
-from validation.results import ROUTES, ClaimResult, Route, Row
+from validation.results import ROUTES, STATISTICAL, ClaimResult, Route, Row
 
 _REASONS = {
     "wrong": "is wrong",
@@ -18,7 +18,8 @@ _REASONS = {
 def resolutions(claims: Sequence[ClaimResult]) -> Iterator[Block]:
     """The table of the claims that have not failed."""
     standing = [claim for claim in claims if claim.verdict != "fail"]
-    routes = [name for name in ROUTES if any(name in claim.routes for claim in standing)]
+    every = (*ROUTES, STATISTICAL)
+    routes = [name for name in every if any(name in claim.routes for claim in standing)]
     rows = [
         TableRow(claim.name, [_resolution(claim.routes.get(r)) for r in routes], claim.verdict)
         for claim in standing
