@@ -25,6 +25,7 @@ MARGIN = 4  # Times the error that the measurements give for themselves.
 COARSEST = 1e-5  # A comparison that must allow more settles nothing.
 
 _OUT_OF_REACH = 16  # Nats. A value so much less likely may need noise that has no digits left.
+_BY_CHANCE = 50  # Times nearer than another. It happens to about one wrong reading in fifty.
 _RARE = 1e-5  # A discrete value with a smaller chance is not worth going to: it has few digits.
 
 
@@ -97,10 +98,7 @@ class Path:
                 tried.append(update)
                 if update.holds:
                     break
-            nearest = min(
-                tried, key=lambda each: np.nan_to_num(abs(each.gap), nan=1e300, posinf=np.inf)
-            )
-            found.append(update if update.holds else nearest)
+            found.append(update if update.holds else _nearest(tried))
             first = found[-1].blocks.stop
         return found
 
@@ -199,6 +197,12 @@ def hold(kernel: Kernel, state: np.ndarray, blocks: Sequence[Block], tape: Tape)
             return None
         tape = held
     return tape
+
+
+def _nearest(readings: list[Update]) -> Update:
+    """The first that is about as near as any, since a longer one may be nearer by chance."""
+    sizes = np.nan_to_num([abs(each.gap) for each in readings], nan=1e300, posinf=1e305)
+    return readings[int(np.argmax(sizes <= _BY_CHANCE * sizes.min()))]
 
 
 def _shares(block: Block, calls: set) -> bool:

@@ -15,7 +15,7 @@ from validation.samplers.tape import Call, Unsteerable
 
 PICKS = (0, 1, 2)  # How many places in the code may be picks among updates.
 
-_PATHS = 2, 6  # The fewest that certify, and the most that are tried.
+_PATHS = 8  # Of different kinds and starts. One certifies, if it moves every continuous number.
 _WIDE = 1.6  # The spread of the noise on every other path, which so reaches the tails.
 _MAY_BE_ROUNDING = 1e-4
 _REPEATS = 3
@@ -55,7 +55,7 @@ class Imbalance:
         def new_path() -> Path:
             held = self.path.plan.held
             plan = survey(kernel, self.picks, rng) if held else self.path.plan
-            return _path(kernel, plan, rng, int(rng.integers(_PATHS[1] * 2)))
+            return _path(kernel, plan, rng, int(rng.integers(_PATHS)))
 
         with kernel.steering():
             return excess_inflow(new_path, rng, most_runs, self.rounding)
@@ -107,18 +107,17 @@ def _follow(program: Program, picks: int, floor: float) -> Certificate | Imbalan
     rng = program.model.rng(f"paths {picks}")
     with Kernel(program).steering() as kernel:
         plan = survey(kernel, picks, rng)
-        sizes, measured = [], 0
+        sizes = [0.0]
         unmoved = {i for i, block in enumerate(plan.blocks) if not block.jumps}
-        for index in range(_PATHS[1]):
+        for index in np.roll(range(_PATHS), rng.integers(_PATHS)):
             path = _path(kernel, plan, rng, index)
             for update in path.updates:
                 if abs(update.gap) > max(update.allowed, floor):
                     return Imbalance(picks, path, update)
             if path.updates and not np.isnan([update.gap for update in path.updates]).any():
-                measured += 1
                 sizes += [update.allowed for update in path.updates]
                 unmoved -= {i for update in path.updates if update.allowed for i in update.blocks}
-            if measured >= _PATHS[0] and not unmoved and max(sizes) > 0:
+            if not unmoved and max(sizes) > 0:
                 return Certificate(picks, max(floor, *sizes))
     raise Unsteerable("too few digits were left, or too few moves were possible")
 

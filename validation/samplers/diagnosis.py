@@ -146,7 +146,7 @@ class Diagnosis:
         if not self._is_scalar_draw or method not in _KINDS or any(map(np.ndim, drawn.values())):
             return None
         kind, first, second = _KINDS[method](**drawn)
-        variates = laws.CONTINUOUS[kind](_NOISE, first, second)
+        variates = laws.CONTINUOUS[kind](_NOISE[:, None], first, second)[:, 0]
         site, values, logs = self._block.smooth[0], [], []
         if kind == "gamma" and site[0].size > 1:  # Its noise is then not the element's own.
             return None

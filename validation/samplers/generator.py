@@ -65,9 +65,13 @@ class Steered(np.random.Generator):
 
     def _pick(self, method: str, p: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """Indices with the probabilities along the last axis of ``p``."""
-        edges = np.cumsum(p, axis=-1)
-        edges = np.broadcast_to(edges / edges[..., -1:], (*shape, p.shape[-1]))
-        z = self._noise(method, shape, {"p": p}, lambda i: edges.reshape(-1, p.shape[-1])[i])
+        edges = p.cumsum(axis=-1)
+        edges /= edges[..., -1:]
+
+        def own(element: int) -> np.ndarray:
+            return np.broadcast_to(edges, (*shape, p.shape[-1])).reshape(-1, p.shape[-1])[element]
+
+        z = self._noise(method, shape, {"p": p}, own)
         return (edges <= laws.uniform(z)[..., None]).sum(axis=-1)
 
     def _count(self, method: str, arguments: Mapping[str, Any], shape: tuple[int, ...]) -> Any:
@@ -193,7 +197,7 @@ def _is_library(file: str) -> bool:
 
 def _shape(size: Any, *arguments: Any) -> tuple[int, ...]:
     if size is None:
-        return np.broadcast(0, *arguments).shape
+        return np.broadcast(0, *arguments).shape if arguments else ()
     return tuple(map(int, size)) if np.ndim(size) else (int(size),)
 
 
