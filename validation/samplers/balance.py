@@ -5,10 +5,11 @@ invariant, and so does a sequence of them. A gap of zero therefore certifies. An
 a suspect, since a valid update need be neither.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -107,10 +108,9 @@ class Path:
             yield Update(range(first, first + 1), *self.states[first : first + 2], 0.0, 0.0, 0.0)
             return
         returns = []
-        for flows in (*(() if self.plan.blocks[first].gate else (0,)), 1):
-            for back in (self._as_a_draw, self._reversed)[flows](first):
-                returns.append(back)
-                yield self._update(first, back, ())
+        for back in chain(self._as_a_draw(first), self._reversed(first)):
+            returns.append(back)
+            yield self._update(first, back, ())
         for back in returns:  # A step may be collapsed over what it ignores and then redraws.
             later = {o for block in self.plan.blocks[first + len(back) :] for o in block.outputs}
             owners = self.kernel.chart.owners
@@ -149,8 +149,13 @@ class Path:
                 tape = back[-1].tape
             self.plan.confirm(self.kernel, there, tape)
             yield back
+            if (
+                block := blocks[first]
+            ).gate:  # A move that was reflected is undone by its own noise.
+                tape = tape.set(block.smooth, -self.flows[first].tape.at(block.smooth))
+                yield [Mover(self.kernel, there, block).reach(tape, self.start[block.outputs])]
 
-    def _update(self, first: int, back: list[Flow], without: Sequence[str] | set[str]) -> Update:
+    def _update(self, first: int, back: list[Flow], without: Collection[str]) -> Update:
         stop = first + len(back)
         there, ends = self.flows[first:stop], np.array([self.states[first], self.states[stop]])
         density = self.kernel.target.log_density(ends, without)
@@ -213,11 +218,11 @@ def _require_blind(kernel: Kernel, plan: Plan, runs: list[tuple[np.ndarray, Tape
     """A mixture of valid updates is valid only if the state has no say in the pick."""
 
     def law(site: Site, start: np.ndarray, tape: Tape) -> list[Cell]:
-        def calls_and_moves(z: float) -> tuple[bytes, ...]:
-            return (kernel(start, tape.put(site, z)).round(9).tobytes(),)
+        def end(z: float) -> bytes:
+            return kernel(start, tape.put(site, z)).tobytes()
 
         kernel(start, tape)
-        return shown_cells(kernel, site) or cells(calls_and_moves)
+        return shown_cells(kernel, site) or cells(end)
 
     def opened(tape: Tape) -> Tape:
         gates = {block.gate: block.opens for block in plan.blocks if block.gate}

@@ -106,7 +106,7 @@ def _unless_rounding(program: Program, picks: int) -> Certificate | Imbalance:
 def _follow(program: Program, picks: int, floor: float) -> Certificate | Imbalance:
     rng = program.model.rng(f"paths {picks}")
     with Kernel(program).steering() as kernel:
-        plan = survey(kernel, picks, rng)
+        plan = survey(kernel, picks, rng, _WIDE)
         sizes = [0.0]
         unmoved = {i for i, block in enumerate(plan.blocks) if not block.jumps}
         for index in np.roll(range(_PATHS), rng.integers(_PATHS)):

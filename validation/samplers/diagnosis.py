@@ -63,7 +63,7 @@ class Diagnosis:
         yield Row(label, update.claimed - slope, exact=update.right - slope)
         if self._is_alone and len(self._block.jumps) == 1:
             yield from self._chances()
-        elif self._is_scalar_draw and _VISIBLE < self._found.size:
+        elif self._is_scalar_draw and self._found.size > _VISIBLE:
             yield from self._quantiles()
 
     def hint(self) -> str | None:

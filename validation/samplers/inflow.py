@@ -17,7 +17,7 @@ import numpy as np
 from validation.errors import Unavailable
 from validation.estimators.thresholds import FALSE_ALARM_RATE
 from validation.samplers.balance import MARGIN, TOLERANCE, Path, hold
-from validation.samplers.kernel import Kernel, Stuck
+from validation.samplers.kernel import Stuck
 from validation.samplers.moves import Mover
 from validation.samplers.survey import require_repeatable
 from validation.samplers.tape import Tape
@@ -143,7 +143,7 @@ def _log_weight(like: Path, end: np.ndarray, rng: np.random.Generator) -> float:
             else:
                 # If several noises give this value, only the one that a search finds may count.
                 flow = mover.reach(tape.set(block.smooth, 0 * drawn), value)
-                if block.smooth and not _is_same_branch(flow.noise, drawn):
+                if block.smooth and not _is_same_branch(flow.noise, mover.noise(tape)):
                     return -np.inf
                 onward = onward.set(block.smooth, 0 * drawn)
             earlier[block.outputs], tape = value, flow.tape

@@ -61,6 +61,27 @@ def _gammas(z: np.ndarray, shape: Any) -> np.ndarray:
     return _gamma(z[..., -1:], alpha.sum(axis=-1, keepdims=True)) * shares(z[..., :-1], alpha)
 
 
+def to_shares(z: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+    """From the noise of Gammas drawn one at a time, to that which gives them as `_gammas` does."""
+    values = _gamma(z, shapes)
+    left, rest = np.cumsum(values[::-1])[::-1], np.cumsum(shapes[::-1])[::-1]
+    broken = special.betainc(shapes[:-1], rest[1:], values[:-1] / left[:-1])
+    kept = special.betainc(rest[1:], shapes[:-1], left[1:] / left[:-1])
+    return np.append(_noise(broken, kept), _gamma_noise(left[0], rest[0]))
+
+
+def from_shares(z: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+    return _gamma_noise(_gammas(z, shapes), shapes)
+
+
+def _gamma_noise(values: Any, shapes: Any) -> Any:
+    return _noise(special.gammainc(shapes, values), special.gammaincc(shapes, values))
+
+
+def _noise(below: Any, above: Any) -> Any:
+    return np.where(below < above, special.ndtri(below), -special.ndtri(above))
+
+
 def _student(z: Any, df: Any) -> Any:
     return -np.sign(z) * special.stdtrit(df, ndtr(-abs(z)))
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import root
 
+from validation.samplers import laws
 from validation.samplers.kernel import Kernel
 from validation.samplers.survey import FAR, Block
 from validation.samplers.tape import Tape, Unsteerable
@@ -93,17 +95,42 @@ class Mover:
         found = (cell for cell in cells(stays) if cell.chance)
         return sum(c.chance for c in found if stays(np.clip(c.inner(), -FAR, FAR)) == to_stay)
 
+    def noise(self, tape: Tape) -> np.ndarray:
+        """The smooth noise. That of Gammas from separate calls is taken as shares and a total,
+        which keeps its law, so that code which normalises them ignores one direction."""
+        z, shapes = tape.at(self.block.smooth), self._gamma_shapes(tape)
+        return z if shapes is None else laws.to_shares(z, shapes)
+
+    def _with_noise(self, tape: Tape, z: np.ndarray) -> Tape:
+        shapes = self._gamma_shapes(tape)
+        return tape.set(self.block.smooth, z if shapes is None else laws.from_shares(z, shapes))
+
+    def _gamma_shapes(self, tape: Tape) -> np.ndarray | None:
+        smooth = self.block.smooth
+        if len(smooth) <= len(self.block.outputs) or any(site[0].size > 1 for site in smooth):
+            return None
+        if not self._shapes:
+            self.value(tape)
+            calls = [self.kernel.calls.get(address) for address, _ in smooth]
+            given = [call.arguments if call else {} for call in calls]
+            self._shapes.extend(np.ravel(a.get("shape", a.get("df", 0) / 2))[0] for a in given)
+        return np.array(self._shapes) if min(self._shapes) > 0 else None
+
+    @cached_property
+    def _shapes(self) -> list[float]:
+        return []
+
     def _function(self, tape: Tape) -> Callable[[np.ndarray], np.ndarray]:
-        return lambda z: self.value(tape.set(self.block.smooth, z))
+        return lambda z: self.value(self._with_noise(tape, z))
 
     def _solve(self, tape: Tape, goal: np.ndarray) -> Tape | None:
         tape = self.opened(tape)
-        result, now = self._function(tape), tape.at(self.block.smooth)
+        result, now = self._function(tape), self.noise(tape)
         if not self.kernel.differ(result(now), goal, self.block.outputs).any():
             return tape
         for first in self._guesses(now):
             if (found := _root(result, first, goal)) is not None:
-                return tape.set(self.block.smooth, found)
+                return self._with_noise(tape, found)
         return None
 
     def _guesses(self, now: np.ndarray) -> Iterator[np.ndarray]:
@@ -116,7 +143,7 @@ class Mover:
     def _density(self, tape: Tape, goal: np.ndarray) -> Flow:
         """The noise's density over the Jacobian. Noise that the result ignores is integrated out,
         which is exact if those directions are the same everywhere, as for an affine map."""
-        result, z = self._function(tape), tape.at(self.block.smooth)
+        result, z = self._function(tape), self.noise(tape)
         middle = result(z)
         a, b, c, d = (
             np.transpose([result(z + k * _STEP * axis) for axis in np.eye(len(z))])
@@ -145,7 +172,7 @@ class Mover:
         step = tape.rng.standard_normal(len(z))
         step -= seen.T @ (seen @ step)
         end, aside, along = (
-            self.kernel(self.start, tape.set(self.block.smooth, z + each))
+            self.kernel(self.start, self._with_noise(tape, z + each))
             for each in (0, step, seen.sum(axis=0))
         )
         if not (abs(aside - end) <= 1e-8 * (abs(along - end) + abs(end)))[~np.isnan(end)].all():

@@ -60,9 +60,10 @@ class Plan:
                 raise Unsteerable("some of its noise matters only at times")
 
 
-def survey(kernel: Kernel, picks: int, rng: np.random.Generator) -> Plan:
-    """The first ``picks`` places in the code that draw nothing smooth are held."""
-    found = _Survey(kernel, _held(kernel, picks, rng))
+def survey(kernel: Kernel, picks: int, rng: np.random.Generator, spread: float = 1.0) -> Plan:
+    """The first ``picks`` places in the code that draw nothing smooth are held, at noise with this
+    ``spread``. A wide one reaches the picks that are rare."""
+    found = _Survey(kernel, _held(kernel, picks, Tape(rng, spread)))
     probes = kernel.target.probes
     for done in range(_ROUNDS[1]):
         found.look(probes[done % len(probes)], Tape(rng, 1.5))
@@ -78,10 +79,10 @@ def require_repeatable(kernel: Kernel, start: np.ndarray, tape: Tape) -> np.ndar
     return end
 
 
-def _held(kernel: Kernel, picks: int, rng: np.random.Generator) -> dict[Site, float]:
+def _held(kernel: Kernel, picks: int, tape: Tape) -> dict[Site, float]:
     if not picks:
         return {}
-    start, tape = kernel.target.probes[0], Tape(rng)
+    start = kernel.target.probes[0]
     end, places = kernel(start, tape), {}
     calls = kernel.calls
     for address, call in calls.items():
@@ -160,10 +161,11 @@ class _Survey:
             opens, opened = (-FAR, low) if moves[0][gated].all() else (FAR, high)
             # The noise of a rejected proposal also seems to open a gate, but not to one value.
             if (kernel(start, tape.put(site, opens / 3))[gated] == opened[gated]).all():
-                if not self.calls[site[0]].edges or len(self.calls[site[0]].edges(site[1])) == 2:  # type: ignore[misc]
-                    self.gates[site], self.flips[site] = opens, gated
-                else:
+                edges = self.calls[site[0]].edges
+                if edges and len(edges(site[1])) > 2:  # A pick among several updates.
                     self.flips[site] = changed
+                else:
+                    self.gates[site], self.flips[site] = opens, gated
                 return
             changed &= discrete
         if changed.any():
@@ -180,6 +182,10 @@ class _Survey:
             [self.flips.get(site, row != 0) for site, row in zip(sites, slopes, strict=True)]
         )
         owners = np.where(changes, np.arange(len(sites))[:, None], -1).max(axis=0)
+        if self.kernel.program.name == "draw" and owners.min() < 0:
+            raise Unsteerable(
+                f"no noise was seen to move {chart.label(np.flatnonzero(owners < 0))}"
+            )
         groups = [np.flatnonzero(owners == owner) for owner in np.unique(owners[owners >= 0])]
         scale = abs(slopes).max(axis=0)
         slopes = slopes / np.where(scale > 0, scale, 1)

@@ -17,6 +17,7 @@ SHARPNESS = 1e-10  # To which a threshold is found, in the noise. It takes 38 ha
 _MOST_OUTCOMES = 64  # Of one uniform number. With more, it does not act by comparisons.
 _MOST_RUNS = 5000  # For one block's outcomes.
 _AGREE = 1e-7  # Chances that should be equal, each from thresholds of that sharpness.
+_NOT_APART = "a discrete value depends on several random numbers at once"
 
 type Outcome = tuple[float, ...]
 type Ways = dict[Outcome, list[tuple[float, Tape]]]  # Each way to an outcome, with its chance.
@@ -45,7 +46,7 @@ def chance_error(chance: float) -> float:
 
 
 def cells(result: Callable[[float], Hashable]) -> list[Cell]:
-    """Each result is taken to come from one interval, which the middle of each must bear out."""
+    """A result is taken to stay the same between any two points at which it is the same."""
     edges: list[float] = []
 
     def split(low: float, at_low: Hashable, high: float, at_high: Hashable) -> None:
@@ -115,11 +116,8 @@ class Enumeration:
         for cell in (cell for cell in found if cell.chance > _AGREE):
             a, b = (chances(self.ways(tape.put(site, cell.inner(s)), rest)) for s in (0.3, 0.8))
             if any(abs(a.get(key, 0) - b.get(key, 0)) > _AGREE for key in {*a, *b}):
-                return self._not_apart()
+                raise Unsteerable(_NOT_APART)
         return found
-
-    def _not_apart(self) -> list[Cell]:
-        raise Unsteerable("a discrete value depends on several random numbers at once")
 
     def _race(self, tape: Tape, sites: tuple[Site, ...]) -> Ways:
         """The largest of Gumbel noise plus log weights, or the least of exponentials over weights.
@@ -137,8 +135,7 @@ class Enumeration:
                     return self._entrants(behind, sites, favourite, favoured, sign)
                 except _NoRace:
                     continue
-        self._not_apart()
-        return {}
+        raise Unsteerable(_NOT_APART)
 
     def _entrants(
         self, behind: Tape, sites: tuple[Site, ...], favourite: Site, favoured: Outcome, sign: int

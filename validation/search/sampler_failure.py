@@ -48,7 +48,7 @@ class Failures:
 
     def exercise(self, program: Program) -> None:
         """Run it a few times, with a real generator."""
-        probes, rng = program.model.probes and program.target.probes, program.model.rng("exercise")
+        probes, rng = program.target.probes, program.model.rng("exercise")
         if self.name == "chain":
             program.chain(len(probes) * _EXERCISES, rng)
         else:

@@ -125,6 +125,7 @@ class SamplerRun:
             self.report(f"testing {self.name} statistically ({done + 1} of {len(chosen)})")
             program = self._failures.program(self.examples[index].inputs)
             try:
+                self._failures.exercise(program)
                 experiments[experiment := drift.Experiment(program)] = index
                 self._note_moves(program)
                 for suspect in drift.suspects([experiment]):
