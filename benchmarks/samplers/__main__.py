@@ -167,4 +167,4 @@ if __name__ == "__main__":
     logging.disable(logging.WARNING)
     parts = {each.__name__: each for each in (power, alarms, mutants, speed, simuk)}
     chosen = [sys.argv[1:]] if sys.argv[1:] else [[name] for name in parts if name != "simuk"]
-    sys.exit(any([parts[name](*arguments) for name, *arguments in chosen]))
+    sys.exit(sum(bool(parts[name](*arguments)) for name, *arguments in chosen))

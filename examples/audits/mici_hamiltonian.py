@@ -1,4 +1,4 @@
-"""One step of Mici's Hamiltonian Monte Carlo: fresh momentum, two leapfrog steps, and Metropolis."""
+"""One step of Mici's Hamiltonian Monte Carlo: fresh momentum, two leapfrog steps, Metropolis."""
 
 import mici
 import numpy as np

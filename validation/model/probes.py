@@ -11,6 +11,7 @@ _LADDER = np.outer([1, -1], 4.0 ** np.arange(-3, 4)).ravel()  # Steps, in units 
 _MOST_MOVED = 64  # Coordinates in one round, so that the work grows only with the data.
 _ROUND = 2e6  # Operations to move each of them once. A costly model moves fewer, though at least:
 _FEWEST_MOVED = 4
+_COPYING = 200  # What each coordinate of a trial point costs to copy and convert, as operations.
 _LONGEST_LOG_STEP = 4  # Far out on a log scale, cancellation can make a density seem enormous.
 _MOST_ROUNDS = 60
 _SEARCH = 2e7  # Operations, counted likewise, for all the rounds after the first few.
@@ -52,7 +53,7 @@ class _Walkers:
         """Move each walker, and return how much it gained."""
         x, every = self.x, np.arange(len(self.x))
         moved = _some_coordinates(self._density, rng)
-        axes = np.arange(x.shape[1]) == moved[:, None]
+        axes = _directions(self._density, moved, rng)
         steps = (self.width * rng.uniform(0.5, 2, x.shape))[:, moved, None] * np.append(0, _LADDER)
         longest = np.where(self._density.transformed[moved, None], _LONGEST_LOG_STEP, np.inf)
         longest = longest * np.where(self.height == -np.inf, 5, 1)[:, None, None]
@@ -61,6 +62,7 @@ class _Walkers:
             gaps = [_between(numbers, rng) for numbers in numbers_in(self._density)]
             jumps = np.concatenate(gaps) - x[:, moved, None]
             steps = np.concatenate([steps, np.where(longest < np.inf, 0, jumps)], axis=2)
+        steps = np.where(self._density.discrete[moved, None], steps.round(), steps)
         scores = self._scores(x[:, None, None] + steps[..., None] * axes[:, None])
         picked = (scores + rng.gumbel(size=scores.shape)).argmax(axis=2)[..., None]
         chosen = np.take_along_axis(steps, picked, 2)[..., 0]
@@ -72,7 +74,9 @@ class _Walkers:
         moves = [
             share * move + push * self._onward for share in (1, 0.5, 0.2) for push in (0, 1, 3)
         ]
-        candidates = x[:, None] + np.stack([0 * move, move * axes[best], *moves], axis=1)
+        alone = chosen[every, best, None] * axes[best]
+        candidates = x[:, None] + np.stack([0 * move, alone, *moves], axis=1)
+        candidates = np.where(self._density.discrete, candidates.round(), candidates)
         scores = self._scores(candidates)
         taken = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
         self.x, self._onward = candidates[every, taken], candidates[every, taken] - x
@@ -96,7 +100,8 @@ class _Walkers:
 
 def affordable(density: Density) -> int:
     """How many coordinates a search can look along at a time."""
-    return int(np.clip(_ROUND / density.cost, _FEWEST_MOVED, _MOST_MOVED))
+    work = max(density.cost, _COPYING * len(density.centre))
+    return int(np.clip(_ROUND / work, _FEWEST_MOVED, _MOST_MOVED))
 
 
 def _some_coordinates(density: Density, rng: np.random.Generator) -> np.ndarray:
@@ -106,6 +111,20 @@ def _some_coordinates(density: Density, rng: np.random.Generator) -> np.ndarray:
     if len(order) > (most := affordable(density)):
         order = np.argsort(rng.random(len(order)) * np.repeat(sizes, sizes))
     return order[:most]
+
+
+def _directions(density: Density, moved: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each coordinate's axis. A count in a vector with a fixed total takes from another count."""
+    axes = (np.arange(len(density.centre)) == moved[:, None]).astype(float)
+    start = 0
+    for name, shape in zip(density.graphs.parameters, density.shapes, strict=True):
+        if name in density.graphs.with_total and min(shape) and shape[-1] > 1:
+            rows = np.flatnonzero((moved >= start) & (moved < start + np.prod(shape)))
+            within = (moved[rows] - start) % shape[-1]
+            other = (within + rng.integers(1, shape[-1], len(rows))) % shape[-1]
+            axes[rows, moved[rows] - within + other] = -1
+        start += int(np.prod(shape))
+    return axes
 
 
 def numbers_in(density: Density) -> tuple[np.ndarray, np.ndarray]:
@@ -145,4 +164,7 @@ def _starts(density: Density, rng: np.random.Generator) -> np.ndarray:
         away = np.nan_to_num(drawn - density.centre)
         reach = np.maximum(_FURTHEST_START, np.median(np.abs(away), axis=0))
         starts[1:] += away[1:].clip(-reach, reach)
+        # Among many discrete values, one that noise put outside the support would spoil them all.
+        starts[:, density.discrete] = drawn[:, density.discrete]
+    starts[0 if draws else slice(None), density.discrete] = density.centre[density.discrete]
     return starts

@@ -167,5 +167,5 @@ def _log_weight(like: Path, end: np.ndarray, rng: np.random.Generator) -> float:
 
 
 def _is_same_branch(found: np.ndarray, drawn: np.ndarray) -> bool:
-    """``found`` lacks the directions that the result ignores, so it is a projection of ``drawn``."""
+    """``found`` lacks the directions that the result ignores: it is a projection of ``drawn``."""
     return len(found) > 0 and abs(found @ (found - drawn)) < 1e-5 * (1 + found @ found)

@@ -1,4 +1,4 @@
-"""Noise that acts only through comparisons: where its thresholds are, and so each outcome's chance."""
+"""Noise that acts only through comparisons: its thresholds, and so each outcome's chance."""
 
 from collections.abc import Callable, Hashable
 from itertools import pairwise

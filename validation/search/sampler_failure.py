@@ -43,7 +43,6 @@ class Failures:
 
     def program(self, inputs: Inputs) -> Program:
         trial = Trial(self.derivation, inputs, self.options)
-        trial.outcome([])  # It refuses an improper posterior.
         return Program(trial.answer(Question(self.name)))
 
     def exercise(self, program: Program) -> None:

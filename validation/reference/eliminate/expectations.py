@@ -14,6 +14,9 @@ from validation.reference.eliminate.mixture import Mixture, mixtures
 from validation.reference.eliminate.plans import Planner
 from validation.reference.estimate import Estimate, Moment
 
+_WORST_PAIR = (
+    6  # Times the wanted error. The next mixture would be a quadrature over every element.
+)
 _BLUNT = 1e3  # Times the wanted error. Beyond that, each element is worth an integral of its own.
 
 
@@ -47,7 +50,7 @@ class Expectations:
             )
             error = rule_error(sums.swapaxes(0, 1)) / sums[:, 0]
             return Estimate(np.log(sums[:, 0]), np.nan_to_num(error) + rule.error)
-        raise Unavailable(f"the posterior of {name} has no rule to average over")
+        raise Unavailable(f"{name} could not be averaged over the posterior exactly")
 
     def moment(self, name: str, order: int, pairs: bool) -> Moment:
         if (key := (name, order, pairs)) not in self._moments:
@@ -67,10 +70,10 @@ class Expectations:
             )
             if np.isfinite(share(each)):
                 found.append(each)
-                if share(each) < self._wanted:
+                if share(each) < self._wanted * (_WORST_PAIR if pairs else 1):
                     break
         if not found:
-            raise Unavailable(f"the posterior of {name} has no rule to average over")
+            raise Unavailable(f"{name} could not be averaged over the posterior exactly")
         return min(found, key=share)
 
     def _conditional_moments(
