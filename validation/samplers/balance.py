@@ -9,7 +9,6 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +26,9 @@ COARSEST = 1e-5  # A comparison that must allow more settles nothing.
 
 _OUT_OF_REACH = 16  # Nats. A value so much less likely may need noise that has no digits left.
 _BY_CHANCE = 50  # Times nearer than another. It happens to about one wrong reading in fifty.
+_TAIL, _JUST_BEYOND = 7.0, 1.02  # Noise whose own density is 2e-11 of that at its centre.
+_NEGLIGIBLE = 1e-6  # A ratio of densities out there. A draw's Jacobian never makes up so much.
+_MOST_UNREACHED = 1e-3  # It stands for a gap, though it is no mass, so it is kept small.
 _RARE = 1e-5  # A discrete value with a smaller chance is not worth going to: it has few digits.
 
 
@@ -40,11 +42,12 @@ class Update(NamedTuple):
     right: float  # The log of the ratio of the two states' densities.
     allowed: float
     accepted: float = 0.0  # The part of ``claimed`` that is an accept step's.
+    unreached: float = 0.0  # The density just beyond a draw's range, over that at its centre.
 
     @property
     def gap(self) -> float:
         """NaN if the update could not be measured."""
-        gap = self.claimed - self.right
+        gap = self.unreached or self.claimed - self.right
         return np.nan if self.allowed > COARSEST and not abs(gap) > self.allowed else gap
 
     @property
@@ -97,9 +100,9 @@ class Path:
             tried = []
             for update in self._readings(first):
                 tried.append(update)
-                if update.holds:
+                if update.holds or update.unreached:
                     break
-            found.append(update if update.holds else _nearest(tried))
+            found.append(update if update.holds or update.unreached else _nearest(tried))
             first = found[-1].blocks.stop
         return found
 
@@ -108,16 +111,20 @@ class Path:
             yield Update(range(first, first + 1), *self.states[first : first + 2], 0.0, 0.0, 0.0)
             return
         returns = []
-        for back in chain(self._as_a_draw(first), self._reversed(first)):
-            returns.append(back)
-            yield self._update(first, back, ())
-        for back in returns:  # A step may be collapsed over what it ignores and then redraws.
+        for is_draw, flows in ((True, self._as_a_draw(first)), (False, self._reversed(first))):
+            for back in flows:
+                returns.append((back, is_draw))
+                yield self._update(first, back, is_draw, ())
+        for (
+            back,
+            is_draw,
+        ) in returns:  # A step may be collapsed over what it ignores and then redraws.
             later = {o for block in self.plan.blocks[first + len(back) :] for o in block.outputs}
             owners = self.kernel.chart.owners
             waiting = {n for n in self.ignored if later >= set(np.flatnonzero(owners == n))}
             with suppress(Unavailable):
                 if waiting:
-                    yield self._update(first, back, waiting)
+                    yield self._update(first, back, is_draw, waiting)
 
     def _as_a_draw(self, first: int) -> Iterator[list[Flow]]:
         """The density of drawing the old values, in this same run. A marginal and then a
@@ -155,7 +162,9 @@ class Path:
                 tape = tape.set(block.smooth, -self.flows[first].tape.at(block.smooth))
                 yield [Mover(self.kernel, there, block).reach(tape, self.start[block.outputs])]
 
-    def _update(self, first: int, back: list[Flow], without: Collection[str]) -> Update:
+    def _update(
+        self, first: int, back: list[Flow], is_draw: bool, without: Collection[str]
+    ) -> Update:
         stop = first + len(back)
         there, ends = self.flows[first:stop], np.array([self.states[first], self.states[stop]])
         density = self.kernel.target.log_density(ends, without)
@@ -169,7 +178,27 @@ class Path:
             right = np.nan
         accepted = there[0].accepted - back[0].accepted
         allowed = max(TOLERANCE, MARGIN * error)
-        return Update(range(first, stop), ends[0], ends[1], claimed, right, allowed, accepted)
+        found = Update(range(first, stop), ends[0], ends[1], claimed, right, allowed, accepted)
+        if is_draw and found.holds:
+            return found._replace(unreached=self._unreached(found, without))
+        return found
+
+    def _unreached(self, update: Update, without: Collection[str]) -> float:
+        """A draw that is clipped, or cut short, is proportional to the right density too."""
+        blocks = self.plan.blocks[update.blocks.start : update.blocks.stop]
+        if any(len(block.smooth) != len(block.outputs) for block in blocks):
+            return 0.0
+        sites = [site for block in blocks for site in block.smooth]
+        tape = self.flows[update.blocks.start].tape.set(sites, [0.0] * len(sites))
+        tapes = [tape, *(tape.put(site, z) for site in sites for z in (-_TAIL, _TAIL))]
+        own = np.isin(np.arange(len(self.start)), np.concatenate([b.outputs for b in blocks]))
+        states = np.where(own, [self.kernel(self.start, each) for each in tapes], update.before)
+        states = states[0] + (states - states[0]) * _JUST_BEYOND
+        if not (usable := np.isfinite(states).all(axis=1))[0]:
+            return 0.0
+        heights = self.kernel.target.log_density(states[usable], without).value
+        ratio = np.exp(np.nanmax(np.append(heights[1:] - heights[0], -np.inf)))
+        return float(min(ratio, _MOST_UNREACHED)) if ratio > _NEGLIGIBLE else 0.0
 
     @cached_property
     def ignored(self) -> list[str]:

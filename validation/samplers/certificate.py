@@ -55,7 +55,11 @@ class Imbalance:
         def new_path() -> Path:
             held = self.path.plan.held
             plan = survey(kernel, self.picks, rng) if held else self.path.plan
-            return _path(kernel, plan, rng, int(rng.integers(_PATHS)))
+            path = _path(kernel, plan, rng, int(rng.integers(_PATHS)))
+            if not path.eager or not np.isfinite(path.end).all():
+                return path
+            # An error in an accept step shows best in the tails, which two moves may reach.
+            return Path(kernel, plan, path.end, plan.tape(rng, _WIDE), eager=True)
 
         with kernel.steering():
             return excess_inflow(new_path, rng, most_runs, self.rounding)

@@ -60,7 +60,8 @@ class Diagnosis:
         old, new = (show_point({name: ends[name] for name in names}, i) for i in range(2))
         slope = self._slope()
         label = f"log odds of {new} against {old}"
-        yield Row(label, update.claimed - slope, exact=update.right - slope)
+        if not update.unreached:
+            yield Row(label, update.claimed - slope, exact=update.right - slope)
         if self._is_alone and len(self._block.jumps) == 1:
             yield from self._chances()
         elif self._is_scalar_draw and self._found.size > _VISIBLE:
@@ -68,6 +69,8 @@ class Diagnosis:
 
     def hint(self) -> str | None:
         update, part = self._update, self.part
+        if update.unreached:
+            return f"the draw of {part} stops short of values that the posterior allows"
         if not np.isfinite(update.gap):
             return f"the code cannot return {part} to its old value: is its range cut short?"
         if self._block.gate and self._fits(update.accepted, update.right - self._slope()):
@@ -143,7 +146,12 @@ class Diagnosis:
     def _right_call(self, method: str, drawn: dict[str, float]) -> str | None:
         """If the right law of the call's variate is of the same kind, the log of their ratio is
         linear in that kind's statistics."""
-        if not self._is_scalar_draw or method not in _KINDS or any(map(np.ndim, drawn.values())):
+        if (
+            self._update.unreached
+            or not self._is_scalar_draw
+            or method not in _KINDS
+            or any(map(np.ndim, drawn.values()))
+        ):
             return None
         kind, first, second = _KINDS[method](**drawn)
         variates = laws.CONTINUOUS[kind](_NOISE[:, None], first, second)[:, 0]

@@ -7,6 +7,11 @@ Draw a path backward from the state, with the code's own updates in the reverse 
 and the mean of w is the inflow over p(end), or less if some paths are missed. So for a valid step
 it is at most 1, whatever its kind. A step that is not valid has states where it is more. Near a
 valid step every w is near 1, so the noise is as small as the error itself.
+
+Weights may have heavy tails. So a bettor stakes on w > 1: under a valid step the wealth is a
+supermartingale, and Ville's inequality bounds the chance that it grows, with no assumption. That is
+too slow for a small error. Where every update is nearly in balance, the sum of w - 1 over the root
+of its squares counts too, which assumes that so small a noise is not very lopsided.
 """
 
 from collections.abc import Callable, Sequence
@@ -23,11 +28,14 @@ from validation.samplers.survey import require_repeatable
 from validation.samplers.tape import Tape
 
 ATTEMPTS = 8  # In one run, which share half of its false alarms.
+NEARLY = 0.02  # Nats. A valid update that is this near to balance would be a coincidence.
 
-_CANDIDATES = 12  # States, which are halved in number after each round of paths.
-_MOST_PATHS = 400
+_CANDIDATES = 16  # States, which are halved in number after each round of paths.
+_TO_FIND = 0.06  # The share of the runs that may go on finding them. Choosing takes six times it.
+_MOST_PATHS = 600
 _LARGEST_STAKE = 0.9
-_CUSHION = 1.5  # Times the largest shortfall that any path has shown.
+_TRIAL, _FAINTEST = 20, 0.15  # After so many paths, a fainter signal would need too many more.
+_STANDS_OUT = 6.0  # Noise that is symmetric passes this with a chance below exp(-18).
 _REPEATS = 100  # Runs that must repeat exactly. An accept step with its own generator mostly does.
 _CONVINCING = np.log(2 * ATTEMPTS / FALSE_ALARM_RATE)
 
@@ -37,24 +45,23 @@ class Excess(NamedTuple):
 
     state: np.ndarray
     size: float
-    error: float
-    paths: int
 
 
 def excess_inflow(
     new_path: Callable[[], Path], rng: np.random.Generator, most_runs: int, rounding: float = 0.0
 ) -> Excess | None:
-    """Choose a state, and then bet on fresh paths that its weights exceed 1.
+    """Choose a state, and then test on fresh paths whether its weights exceed 1.
 
-    Under a valid step the bettor's wealth is a supermartingale, and Ville's inequality bounds the
-    chance that it grows. The stakes need a floor under w. That is 0, with no assumption, unless
-    every path in either direction has stayed near 1. ``new_path`` gives a fresh forward path.
+    ``new_path`` gives a fresh forward path. ``rounding`` is taken off every log weight.
     """
-    paths = [path for path in (new_path() for _ in range(_CANDIDATES)) if path.updates]
-    if not paths:
+    paths = [new_path()]
+    kernel = paths[0].kernel
+    first_run, last_run = kernel.runs, kernel.runs + most_runs
+    while len(paths) < _CANDIDATES and kernel.runs < first_run + _TO_FIND * most_runs:
+        paths.append(new_path())
+    if not (paths := [path for path in paths if path.updates]):
         return None
-    kernel, typical = paths[0].kernel, min(paths, key=_untidiness)
-    last_run = kernel.runs + most_runs
+    typical = min(paths, key=_untidiness)
     for index in range(_REPEATS):
         require_repeatable(kernel, paths[index % len(paths)].start, Tape(rng, 2.0))
 
@@ -67,29 +74,27 @@ def excess_inflow(
         except Unavailable:
             return -1.0
 
-    gaps = [abs(sum(u.gap for u in path.updates)) for path in paths]
     seen: dict[int, list[float]] = {index: [] for index in range(len(paths))}
-    while len(seen) > 1:
+    while True:
         for index, found in seen.items():
-            found += [surplus(paths[index].end) for _ in range(2 + len(found) // 2)]
-        ranked = sorted(seen, key=lambda index: -_promise(seen[index]))
-        seen = {index: seen[index] for index in ranked[: len(seen) // 2]}
-    ((best, past),) = seen.items()
-    depth = min(1.0, _CUSHION * max(TOLERANCE, *np.nan_to_num(gaps), -min(past, default=0)))
-    wealth, fresh = 0.0, list[float]()
-    while len(fresh) < _MOST_PATHS and kernel.runs < last_run:
-        stake = _stake(past, depth)
-        if not stake and len(past) >= _CANDIDATES * 2:
+            found += [surplus(paths[index].end) for _ in range(3 + len(found) // 3)]
+        ranked = sorted(seen, key=lambda index: -_signal(np.log1p(np.maximum(seen[index], -0.9))))
+        if len(ranked) < 4:
             break
-        fresh.append(gain := surplus(paths[best].end))
+        seen = {index: seen[index] for index in ranked[: len(seen) // 2]}
+    end, past = paths[ranked[0]].end, seen[ranked[0]]
+    is_near = not any(abs(update.gap) > NEARLY for path in paths for update in path.updates)
+    wealth, fresh = 0.0, list[float]()
+    while kernel.runs < last_run and len(fresh) < _MOST_PATHS:
+        if len(fresh) >= _TRIAL and _signal(np.minimum(past, 1)) < _FAINTEST:
+            break
+        stake = _stake(past)
+        fresh.append(gain := surplus(end))
         past.append(gain)
-        if gain < -depth:  # The floor was wrong, and what was won on it is void.
-            wealth, depth = min(wealth, 0.0), min(1.0, -_CUSHION * gain)
-        else:
-            wealth += np.log1p(stake * gain / depth)
-        if wealth > _CONVINCING and len(fresh) > 1:
-            error = float(np.std(fresh, ddof=1) / np.sqrt(len(fresh)))
-            return Excess(paths[best].end, float(np.mean(fresh)), error, len(fresh))
+        wealth += np.log1p(stake * gain)
+        stands_out = is_near and _signal(fresh) * len(fresh) ** 0.5 > _STANDS_OUT
+        if wealth > _CONVINCING or stands_out:
+            return Excess(end, float(np.mean(fresh)))
     return None
 
 
@@ -99,17 +104,15 @@ def _untidiness(path: Path) -> tuple[int, float]:
     return still, sum(np.nan_to_num(abs(update.gap), nan=np.inf) for update in path.updates)
 
 
-def _promise(gains: Sequence[float]) -> float:
-    """It favours a steady surplus over a large one that may be luck."""
-    logs = np.log1p(np.maximum(gains, -0.9))
-    return float(logs.mean() - logs.std() / np.sqrt(len(logs)))
+def _signal(gains: Sequence[float] | np.ndarray) -> float:
+    """Their mean over their root mean square, which favours a steady surplus over a lucky one."""
+    return float(np.mean(gains) / (np.sqrt(np.mean(np.square(gains))) or 1.0))
 
 
-def _stake(past: Sequence[float], depth: float) -> float:
+def _stake(past: Sequence[float]) -> float:
     """The share of wealth that would have made it grow fastest."""
     stakes = np.linspace(0, _LARGEST_STAKE, 19)
-    growth = np.log1p(np.outer(stakes, np.maximum(np.divide(past, depth), -1))).sum(axis=1)
-    return float(stakes[growth.argmax()])
+    return float(stakes[np.log1p(np.outer(stakes, past)).sum(axis=1).argmax()])
 
 
 def _log_weight(like: Path, end: np.ndarray, rng: np.random.Generator) -> float:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr, ndtr, ndtri
+from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 
 from validation.samplers.kernel import Kernel
 from validation.samplers.laws import RAREST
@@ -142,21 +142,20 @@ class Enumeration:
     ) -> Ways:
         odds = {favoured: (1.0, behind.put(favourite, 0.0))}
         for site in (site for site in sites if site != favourite):
-            ratios = []
-            for lead in (0.0, -1.0):
-                pair = behind.put(favourite, sign * lead)
-                found = cells(lambda z, t=pair, s=site: self.outcome(t.put(s, sign * z)))  # type: ignore[misc]
-                if len(found) > 2 or self.outcome(pair.put(site, -sign * FAR)) != favoured:
-                    raise _NoRace
-                ratios.append(log_ndtr(found[0].high) / log_ndtr(lead))
-            winning = pair.put(site, sign * FAR)
-            outcome = self.outcome(winning)
-            if abs(ratios[0] - ratios[1]) > _AGREE * ratios[0] + 10 * RAREST or (
-                ratios[0] and outcome in odds
-            ):
+
+            def winner(z: float, lead: float = 0.0, site: Site = site) -> Outcome:
+                return self.outcome(behind.set([favourite, site], [sign * lead, sign * z]))
+
+            found, outcome = cells(winner), winner(FAR)
+            if len(found) > 2 or winner(-FAR) != favoured or (len(found) > 1 and outcome in odds):
                 raise _NoRace
-            if ratios[0]:
-                odds[outcome] = ratios[0], winning
+            if len(found) > 1:
+                ratio = float(log_ndtr(found[0].high) / log_ndtr(0))
+                level = float(ndtri_exp(ratio * log_ndtr(-1)))
+                slack = 10 * SHARPNESS + RAREST / ratio
+                if [winner(level + each, -1) for each in (-slack, slack)] != [favoured, outcome]:
+                    raise _NoRace
+                odds[outcome] = ratio, behind.set([favourite, site], [0.0, sign * FAR])
         if len(odds) < 2:
             raise _NoRace
         total = sum(weight for weight, _ in odds.values())

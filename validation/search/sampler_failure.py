@@ -88,7 +88,7 @@ class Failures:
 
         with suppress(Broken, Unavailable):
             self._shrink(example, fails)
-            if smaller and (again := smaller[-1].convict(most_runs // 2)):
+            if smaller and (again := smaller[-1].convict(most_runs)):
                 found, excess = smaller[-1], again
         kernel = found.path.kernel
         message, rows, hint = _diagnose(found)

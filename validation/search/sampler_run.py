@@ -16,7 +16,7 @@ from validation.errors import Broken, Unavailable
 from validation.results import STATISTICAL, ClaimResult, Inputs, Route
 from validation.samplers import drift
 from validation.samplers.certificate import PICKS, Certificate, Imbalance, examine
-from validation.samplers.inflow import ATTEMPTS
+from validation.samplers.inflow import ATTEMPTS, NEARLY
 from validation.samplers.kernel import Stuck
 from validation.samplers.program import Program
 from validation.search.examples import Example, least_symmetric_first
@@ -24,9 +24,8 @@ from validation.search.options import USUALLY_SAMPLED, Options
 from validation.search.sampler_failure import Failures
 
 _PATIENCE = 10  # Steering stops once so many more examples defy it than three times the certified.
-_RUNS_TO_CONVICT = 40_000  # Of the step, for one suspect: some seconds.
+_RUNS_TO_CONVICT = 80_000  # Of the step, for one suspect: some seconds.
 _GROSS_ATTEMPTS = 2  # A gross error, unlike a small one, will show statistically too.
-_SMALL = 0.02  # Nats. A valid update that is this near to balance would be a coincidence.
 _CROSS_CHECKS = 2  # Certified examples that the statistical route takes too.
 _MOST_OPEN = 0.1  # The share of examples that may be left open without any question.
 _NO_MIXING = "it leaves the posterior invariant, which does not prove that it mixes"
@@ -49,6 +48,7 @@ class SamplerRun:
     untested: Counter[str] = field(default_factory=Counter)
     returned: set[str] = field(default_factory=set)
     moved: set[str] = field(default_factory=set)
+    disputed: str | None = None  # Why a glaring suspect could be neither confirmed nor cleared.
 
     def result(self) -> ClaimResult:
         self._failures = Failures(self.derivation, self.name, self.options, self._routes)
@@ -93,12 +93,14 @@ class SamplerRun:
         ranked = sorted(self.imbalances, key=lambda index: -self.imbalances[index].size)
         finite = [index for index in ranked if self.imbalances[index].size < np.inf] or ranked
         chosen = sorted(finite[: 2 + len(finite) // 2], key=self._size)
-        for index in chosen[: ATTEMPTS - 1 if self._is_nearly_balanced else _GROSS_ATTEMPTS]:
+        attempts = ATTEMPTS - 1 if self._is_nearly_balanced else _GROSS_ATTEMPTS
+        runs = _RUNS_TO_CONVICT // (1 if self._is_nearly_balanced else 4)
+        for index in chosen[:attempts]:
             self.report(f"following the flows of {self.name}")
             with suppress(Unavailable):
-                if excess := self.imbalances[index].convict(_RUNS_TO_CONVICT):
+                if excess := self.imbalances[index].convict(runs):
                     example, found = self.examples[index], self.imbalances[index]
-                    return self._failures.unbalanced(example, found, excess, _RUNS_TO_CONVICT)
+                    return self._failures.unbalanced(example, found, excess, runs)
         return None
 
     def _statistical(self) -> ClaimResult | None:
@@ -111,7 +113,8 @@ class SamplerRun:
             followed += 1
             try:
                 found = drift.confirm(suspect) if followed <= drift.SUSPECTS else None
-            except Unavailable:
+            except Unavailable as doubt:
+                self.disputed = str(doubt) if suspect.promise > drift.GLARING else self.disputed
                 return None
             except Broken as error:
                 each = next(e for e in suspect.experiments if e.is_running)
@@ -169,7 +172,7 @@ class SamplerRun:
     @property
     def _is_nearly_balanced(self) -> bool:
         sizes = [each.size for each in self.imbalances.values()]
-        return bool(sizes) and bool(np.median(sizes) < _SMALL)
+        return bool(sizes) and bool(np.median(sizes) < NEARLY)
 
     def _routes(self) -> dict[str, Route]:
         sizes = [each.resolution for each in self.certified.values()], list(self.tested.values())
@@ -180,10 +183,6 @@ class SamplerRun:
         count, settled = len(self.examples), len(self.settled)
         if count < self.needed:
             return f"`applies` accepted {count} examples, and a pass needs {self.needed}"
-        if self.name == "step" and (self.moved or not self.untested):
-            still = sorted(self.returned - self.moved)
-            if still or not self.returned:
-                return f"it never moved {', '.join(still) or 'anything'}"
         if self._is_nearly_balanced and len(self.imbalances) > 1:
             worst = max(self.imbalances.values(), key=lambda each: each.size)
             return (
@@ -199,6 +198,10 @@ class SamplerRun:
             return f"{settled} examples were resolved, and a pass needs {needed}{cause}"
         if many_open and self.untested.total() > len(self.tested):
             return f"{self.untested.total()} examples could not be tested statistically{cause}"
+        if self.disputed:
+            return f"it looks wrong, but a rerun could not be trusted: {self.disputed}"
+        if self.name == "step" and ((still := self.returned - self.moved) or not self.returned):
+            return f"it never moved {', '.join(sorted(still)) or 'anything'}"
         return None
 
     @property

@@ -34,7 +34,9 @@ def fault(check, monkeypatch):
 
     def run(name):
         source = RIGHT[FAULTS[name]["base"]].read_text()
-        (claim,) = check(source.replace(FAULTS[name]["old"], FAULTS[name]["new"]), examples=8).claims
+        (claim,) = check(
+            source.replace(FAULTS[name]["old"], FAULTS[name]["new"]), examples=8
+        ).claims
         assert (claim.verdict, claim.reason) == ("fail", "wrong")
         return claim
 
@@ -62,7 +64,9 @@ def test_an_unusual_sampler_passes_statistically(name):
 def test_a_failure_points_at_its_line(name, fault):
     claim = fault(name)
     assert claim.counterexample.route == "exact"
-    text = " ".join([claim.message, claim.hint or "", *(r.quantity for r in claim.counterexample.rows)])
+    text = " ".join(
+        [claim.message, claim.hint or "", *(r.quantity for r in claim.counterexample.rows)]
+    )
     assert [words for words in EXPLAINED[name] if words not in text] == []
 
 
