@@ -9,9 +9,9 @@ it is at most 1, whatever its kind. A step that is not valid has states where it
 valid step every w is near 1, so the noise is as small as the error itself.
 
 Weights may have heavy tails. So a bettor stakes on w > 1: under a valid step the wealth is a
-supermartingale, and Ville's inequality bounds the chance that it grows, with no assumption. That is
-too slow for a small error. Where every update is nearly in balance, the sum of w - 1 over the root
-of its squares counts too, which assumes that so small a noise is not very lopsided.
+supermartingale, and Ville's inequality bounds the chance that it grows. The stakes need a floor
+under w. That is 0, with no assumption, unless every path in either direction has stayed near 1. Then
+the sum of w - 1 over the root of its squares counts too, if the noise is tiny or goes both ways.
 """
 
 from collections.abc import Callable, Sequence
@@ -27,7 +27,7 @@ from validation.samplers.moves import Mover
 from validation.samplers.survey import require_repeatable
 from validation.samplers.tape import Tape
 
-ATTEMPTS = 8  # In one run, which share half of its false alarms.
+ATTEMPTS = 5  # In one run, which share half of its false alarms.
 NEARLY = 0.02  # Nats. A valid update that is this near to balance would be a coincidence.
 
 _CANDIDATES = 16  # States, which are halved in number after each round of paths.
@@ -35,6 +35,8 @@ _TO_FIND = 0.06  # The share of the runs that may go on finding them. Choosing t
 _MOST_PATHS = 600
 _LARGEST_STAKE = 0.9
 _TRIAL, _FAINTEST = 20, 0.15  # After so many paths, a fainter signal would need too many more.
+_CUSHION = 1.5  # Times the largest gap that any path has shown.
+_BOTH_WAYS = 5  # Shortfalls as large as the mean surplus, which show noise that is not one-sided.
 _STANDS_OUT = 6.0  # Noise that is symmetric passes this with a chance below exp(-18).
 _REPEATS = 100  # Runs that must repeat exactly. An accept step with its own generator mostly does.
 _CONVINCING = np.log(2 * ATTEMPTS / FALSE_ALARM_RATE)
@@ -83,16 +85,23 @@ def excess_inflow(
             break
         seen = {index: seen[index] for index in ranked[: len(seen) // 2]}
     end, past = paths[ranked[0]].end, seen[ranked[0]]
-    is_near = not any(abs(update.gap) > NEARLY for path in paths for update in path.updates)
+    gaps = [np.nansum([abs(update.gap) for update in path.updates]) for path in paths]
+    depth = min(1.0, _CUSHION * max(TOLERANCE, *gaps, -min(past)))
     wealth, fresh = 0.0, list[float]()
     while kernel.runs < last_run and len(fresh) < _MOST_PATHS:
         if len(fresh) >= _TRIAL and _signal(np.minimum(past, 1)) < _FAINTEST:
             break
-        stake = _stake(past)
+        stake = _stake(np.divide(past, depth))
         fresh.append(gain := surplus(end))
         past.append(gain)
-        wealth += np.log1p(stake * gain)
-        stands_out = is_near and _signal(fresh) * len(fresh) ** 0.5 > _STANDS_OUT
+        if gain < -depth:  # The floor was wrong, and what was won on it is void.
+            wealth, depth = min(wealth, 0.0), min(1.0, -_CUSHION * gain)
+        else:
+            wealth += np.log1p(stake * gain / depth)
+        both_ways = depth < 1 and np.less(fresh, -np.mean(fresh)).sum() >= _BOTH_WAYS
+        stands_out = (both_ways or depth < NEARLY) and (
+            _signal(fresh) * len(fresh) ** 0.5 > _STANDS_OUT
+        )
         if wealth > _CONVINCING or stands_out:
             return Excess(end, float(np.mean(fresh)))
     return None
@@ -109,7 +118,7 @@ def _signal(gains: Sequence[float] | np.ndarray) -> float:
     return float(np.mean(gains) / (np.sqrt(np.mean(np.square(gains))) or 1.0))
 
 
-def _stake(past: Sequence[float]) -> float:
+def _stake(past: np.ndarray) -> float:
     """The share of wealth that would have made it grow fastest."""
     stakes = np.linspace(0, _LARGEST_STAKE, 19)
     return float(stakes[np.log1p(np.outer(stakes, past)).sum(axis=1).argmax()])

@@ -24,8 +24,9 @@ from validation.search.options import USUALLY_SAMPLED, Options
 from validation.search.sampler_failure import Failures
 
 _PATIENCE = 10  # Steering stops once so many more examples defy it than three times the certified.
-_RUNS_TO_CONVICT = 80_000  # Of the step, for one suspect: some seconds.
-_GROSS_ATTEMPTS = 2  # A gross error, unlike a small one, will show statistically too.
+_GROSS = 0.3  # Nats. A larger error will show statistically too, so less is spent on convicting it.
+_FOR_GROSS, _FOR_SMALL = (2, 12_000), (ATTEMPTS - 1, 80_000)  # Suspects, and runs for each.
+_CLEAR = 30  # Times what rounding is allowed.
 _CROSS_CHECKS = 2  # Certified examples that the statistical route takes too.
 _MOST_OPEN = 0.1  # The share of examples that may be left open without any question.
 _NO_MIXING = "it leaves the posterior invariant, which does not prove that it mixes"
@@ -89,13 +90,16 @@ class SamplerRun:
         return None
 
     def _convict(self) -> ClaimResult | None:
-        """A large gap stands clear of rounding, and a small example is quick."""
-        ranked = sorted(self.imbalances, key=lambda index: -self.imbalances[index].size)
-        finite = [index for index in ranked if self.imbalances[index].size < np.inf] or ranked
-        chosen = sorted(finite[: 2 + len(finite) // 2], key=self._size)
-        attempts = ATTEMPTS - 1 if self._is_nearly_balanced else _GROSS_ATTEMPTS
-        runs = _RUNS_TO_CONVICT // (1 if self._is_nearly_balanced else 4)
-        for index in chosen[:attempts]:
+        """A small gap leaves the least noise, and a small example is quick."""
+        sizes = {index: each.size for index, each in self.imbalances.items()}
+        is_gross = not sizes or np.median(list(sizes.values())) > _GROSS
+        attempts, runs = _FOR_GROSS if is_gross else _FOR_SMALL
+
+        def effort(index: int) -> tuple[bool, bool, int]:
+            clear = _CLEAR * self.imbalances[index].update.allowed < sizes[index] < np.inf
+            return not clear, sizes[index] > NEARLY / 4 and not is_gross, self._size(index)
+
+        for index in sorted(sizes, key=effort)[:attempts]:
             self.report(f"following the flows of {self.name}")
             with suppress(Unavailable):
                 if excess := self.imbalances[index].convict(runs):
