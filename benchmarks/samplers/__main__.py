@@ -1,14 +1,15 @@
 """How well, and how fast, a sampler's code is checked.
 
 Usage: python -m benchmarks.samplers [power [NAME ...] | alarms [SEED ...] | mutants [EACH] |
-                                      speed [NAME ...] | simuk]
+                                      faults [SEED ...] | speed [NAME ...] | simuk]
 
-The exit is 1 if a right sampler fails.
+The exit is 1 if a right sampler fails, or a known fault does not.
 """
 
 import logging
 import resource
 import sys
+import tomllib
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
@@ -89,6 +90,20 @@ def alarms(*seeds):
     return total["fail"] + total["error"]
 
 
+def faults(*seeds):
+    """The wrong samplers that the tests keep, of which they run only some."""
+    verdicts_only()
+    total = Counter()
+    for seed, table in ((int(s), t) for s in seeds or (1,) for t in KNOWN.glob("*/faults.toml")):
+        for name, fault in tomllib.loads(table.read_text()).items():
+            if (path := table.parent / "right" / f"{fault['base']}.py") in (*SAMPLERS, *IDIOMS):
+                source = path.read_text().replace(fault["old"], fault["new"])
+                exec(source, vars(module := ModuleType(name)))
+                total[verdict := validation.verify(module, seed=seed).verdict] += 1
+                print(name, seed, verdict, flush=True)
+    return total.total() - total["fail"]
+
+
 def is_equivalent(base, mutant):
     """Whether the two give the same results from the same seeds. No judge takes part."""
     (name,) = base.claims
@@ -165,6 +180,6 @@ def simuk(simulations="3"):
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    parts = {each.__name__: each for each in (power, alarms, mutants, speed, simuk)}
+    parts = {each.__name__: each for each in (power, alarms, faults, mutants, speed, simuk)}
     chosen = [sys.argv[1:]] if sys.argv[1:] else [[name] for name in parts if name != "simuk"]
     sys.exit(sum(bool(parts[name](*arguments)) for name, *arguments in chosen))

@@ -108,7 +108,8 @@ class Path:
 
     def _readings(self, first: int) -> Iterator[Update]:
         if np.array_equal(self.states[first], self.states[first + 1]):
-            yield Update(range(first, first + 1), *self.states[first : first + 2], 0.0, 0.0, 0.0)
+            state = self.states[first]
+            yield Update(range(first, first + 1), state, state, claimed=0, right=0, allowed=0)
             return
         returns = []
         for is_draw, flows in ((True, self._as_a_draw(first)), (False, self._reversed(first))):

@@ -1,8 +1,9 @@
 """Say where an imbalance is, what was drawn there, what would be right, and what it looks like."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri, softmax
@@ -49,7 +50,7 @@ class Diagnosis:
             name: _element(call.method, v, site[0].size, site[1])
             for name, v in call.arguments.items()
         }
-        text = f"{where}: {self.part} is drawn through {_written(call.method, drawn)}{at}"
+        text = f"{where}: the draw of {self.part} goes through {_written(call.method, drawn)}{at}"
         right = self._right_call(call.method, drawn)
         return f"{text}. With {right} there, it would be right" if right else text
 
@@ -143,7 +144,7 @@ class Diagnosis:
                 f"{level:.0%} quantile of {self.part}", float(ours), exact=float(f"{theirs:.4g}")
             )
 
-    def _right_call(self, method: str, drawn: dict[str, float]) -> str | None:
+    def _right_call(self, method: str, drawn: dict[str, Any]) -> str | None:
         """If the right law of the call's variate is of the same kind, the log of their ratio is
         linear in that kind's statistics."""
         if (
@@ -162,9 +163,7 @@ class Diagnosis:
             values.append(self._mover.value(tape := self._tape.put(site, z)))
             logs.append(self._mover.reach(tape, values[-1]).log)
         ratios = self._target.log_density(self._with(np.array(values))).value - logs
-        other = {"normal": np.square, "gamma": np.log, "beta": lambda v: np.log1p(-v)}[kind]
-        own = np.log(variates) if kind == "beta" else variates
-        design = np.column_stack([np.ones(len(own)), own, other(variates)])
+        design = np.column_stack([np.ones(len(variates)), *_STATISTICS[kind](variates)])
         if not np.isfinite([*ratios, *design.flat]).all():
             return None
         _, a, b = fitted = np.linalg.lstsq(design, ratios)[0]
@@ -180,13 +179,18 @@ class Diagnosis:
         return _written(kind, right) if np.isfinite(list(right.values())).all() else None
 
 
-_KINDS = {
+_KINDS: dict[str, Callable[..., tuple[str, float, float]]] = {
     "normal": lambda loc, scale: ("normal", loc, scale),
     "standard_normal": lambda: ("normal", 0.0, 1.0),
     "gamma": lambda shape, scale: ("gamma", shape, scale),
     "standard_gamma": lambda shape: ("gamma", shape, 1.0),
     "chisquare": lambda df: ("gamma", df / 2, 2.0),
     "beta": lambda a, b: ("beta", a, b),
+}
+_STATISTICS: dict[str, Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]] = {
+    "normal": lambda v: (v, v**2),
+    "gamma": lambda v: (v, np.log(v)),
+    "beta": lambda v: (np.log(v), np.log1p(-v)),
 }
 
 

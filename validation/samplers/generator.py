@@ -60,7 +60,8 @@ class Steered(np.random.Generator):
         self._used += max(1, address.size)
         if self._used > MOST_NOISE:
             raise Overrun
-        self.calls[address] = Call(method, arguments, *(line or ("", 0)), edges)
+        file, number = line or ("", 0)
+        self.calls[address] = Call(method, arguments, file, number, edges)
         return self._tape.read(address).reshape(shape)
 
     def _pick(self, method: str, p: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -89,7 +90,7 @@ class Steered(np.random.Generator):
         u = np.clip(u, laws.RAREST, largest - laws.RAREST)
         return np.asarray(law.ppf(u, *shapes)).astype(np.int64)
 
-    def integers(  # type: ignore[override]
+    def integers(
         self, low: Any, high: Any = None, size: Any = None, dtype: Any = int, endpoint: bool = False
     ) -> Any:
         low, high = (0, low) if high is None else (low, high)
@@ -116,7 +117,7 @@ class Steered(np.random.Generator):
         left = list(range(among))
         return np.array([left.pop(i) for i in self.integers(among - np.arange(count))], dtype=int)
 
-    def choice(  # type: ignore[override]
+    def choice(
         self,
         a: Any,
         size: Any = None,
@@ -141,15 +142,15 @@ class Steered(np.random.Generator):
                 left[index[at]] = 0
         return np.take(a, index, axis=axis) if np.ndim(a) else _plain(index, size)
 
-    def permutation(self, x: Any, axis: int = 0) -> Any:  # type: ignore[override]
+    def permutation(self, x: Any, axis: int = 0) -> Any:
         x = np.asarray(x) if np.ndim(x) else np.arange(x)
         return np.take(x, self._distinct(x.shape[axis], x.shape[axis]), axis=axis)
 
-    def shuffle(self, x: Any, axis: int = 0) -> None:  # type: ignore[override]
+    def shuffle(self, x: Any, axis: int = 0) -> None:
         is_array = isinstance(x, np.ndarray)
         x[:] = self.permutation(x, axis) if is_array else [x[i] for i in self.permutation(len(x))]
 
-    def permuted(self, x: Any, *, axis: Any = None, out: Any = None) -> Any:  # type: ignore[override]
+    def permuted(self, x: Any, *, axis: Any = None, out: Any = None) -> Any:
         if axis is None:
             return _into(out, self.permutation(np.ravel(x)).reshape(np.shape(x)))
         return _into(out, np.apply_along_axis(self.permutation, axis, x))

@@ -32,7 +32,7 @@ class _Legacy(np.random.RandomState):
             "randn": lambda *shape: steered.standard_normal(shape or None),
             "randint": steered.integers,
             "random_integers": lambda low, high=None, size=None: steered.integers(
-                *((1, low) if high is None else (low, high)), size, endpoint=True
+                1 if high is None else low, low if high is None else high, size, endpoint=True
             ),
             "multivariate_normal": steered.multivariate_normal,
         }

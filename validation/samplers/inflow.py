@@ -10,8 +10,8 @@ valid step every w is near 1, so the noise is as small as the error itself.
 
 Weights may have heavy tails. So a bettor stakes on w > 1: under a valid step the wealth is a
 supermartingale, and Ville's inequality bounds the chance that it grows. The stakes need a floor
-under w. That is 0, with no assumption, unless every path in either direction has stayed near 1. Then
-the sum of w - 1 over the root of its squares counts too, if the noise is tiny or goes both ways.
+under w. That is 0, with no assumption, unless every path in either direction has stayed near 1.
+Then the sum of w - 1 over the root of its squares counts too, if the noise is tiny or two-sided.
 """
 
 from collections.abc import Callable, Sequence

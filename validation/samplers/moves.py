@@ -1,6 +1,7 @@
 """Steer one block to a chosen value, and measure the density with which the code goes there."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from validation.samplers.thresholds import Enumeration, Ways, cells, chance_erro
 
 _STEP = 5e-4  # In the noise. Five-point differences then err by about 1e-12, rounding included.
 _ARRIVED = 1e-7  # The noise that may be left between a solution and its goal. It counts as error.
+_CLOSE = 1e-11  # Near enough to stop looking: the Jacobian is no sharper.
 _SHIFT = 10.0  # MINPACK's steps are shares of the unknowns, so they are kept away from zero.
 _TRIES = 40  # For noise that leaves a block where it is.
 
@@ -196,23 +198,23 @@ def _root(
     left, stretch, seen = np.linalg.svd(slopes / scale, full_matrices=False)
     whiten = _STEP * (left / stretch).T / scale.T
 
-    class Arrived(Exception):
-        """MINPACK would go on until its steps are small, which takes twice the runs."""
-
-    best = [np.inf, first]
+    least, best = np.inf, first
 
     def miss(shifted: np.ndarray) -> np.ndarray:
+        nonlocal least, best
         z = first + (shifted - _SHIFT) @ seen
         found = np.nan_to_num(whiten @ (result(z) - goal), nan=1e6).clip(-1e6, 1e6)
-        if (size := np.linalg.norm(found)) < best[0]:
-            best[:] = size, z
-        if size < 1e-11:
-            raise Arrived
+        if (size := np.linalg.norm(found)) < least:
+            least, best = float(size), z
+        if size < _CLOSE:
+            raise _Arrived
         return found
 
     options = {"xtol": 1e-14, "factor": 0.3, "maxfev": 40 + 10 * len(goal)}
-    try:
+    with suppress(_Arrived):
         root(miss, np.full(len(goal), _SHIFT), options=options)
-    except Arrived:
-        return np.asarray(best[1])
-    return np.asarray(best[1]) if best[0] < _ARRIVED else None
+    return best if least < _ARRIVED else None
+
+
+class _Arrived(Exception):
+    """MINPACK would go on until its steps are small, which takes twice the runs."""

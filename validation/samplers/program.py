@@ -1,7 +1,7 @@
 """An author's `step`, `draw` or `chain` on one example, run as it would be in use."""
 
 from collections.abc import Callable, Mapping
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from functools import cached_property
 from io import StringIO
 from typing import Any
@@ -117,14 +117,13 @@ class Program:
             raise InputError(f"{self.name} must return the same parameters on every call")
 
     def _array(self, key: str, value: Any, lead: tuple[int, ...] = ()) -> np.ndarray:
-        shape, array = (*lead, *self.model.shapes[key]), value
-        if isinstance(value, float | np.ndarray | np.generic):
-            array = np.asarray(value)
-            if array.dtype.kind in "fiub" and array.shape == shape:
-                return array.astype(float)
-        if np.asarray(array, dtype=object).size and np.asarray(value).dtype == bool:
-            array = np.asarray(value, dtype=int)
-        return numbers(array, key, shape).reshape(shape)
+        shape = (*lead, *self.model.shapes[key])
+        with suppress(TypeError, ValueError):  # `numbers` says what is wrong with it.
+            if (array := np.asarray(value)).dtype.kind in "fiub":
+                value = array.astype(float)
+                if value.shape == shape:
+                    return value
+        return numbers(value, key, shape).reshape(shape)
 
     def _unaliased(self, values: Points) -> Points:
         found = {key: each for key, each in values.items() if key in self.model.parameters}

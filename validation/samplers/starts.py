@@ -33,7 +33,7 @@ class Starts:
         self._kept = np.exp(ratios[ratios <= self._ceiling] - self._ceiling).sum() / _PILOT
 
     def draw(self, count: int, rng: np.random.Generator) -> States:
-        states, heights = [], []
+        states, heights = list[np.ndarray](), list[np.ndarray]()
         while (left := count - sum(map(len, states))) > 0:
             tried = self._envelope.draw(min(_BATCH, int(1.1 * left / self._kept) + 10), rng)
             found = self._target.log_density(tried).value

@@ -83,7 +83,7 @@ def _held(kernel: Kernel, picks: int, tape: Tape) -> dict[Site, float]:
     if not picks:
         return {}
     start = kernel.target.probes[0]
-    end, places = kernel(start, tape), {}
+    end, places = kernel(start, tape), dict[tuple[int, ...], None]()
     calls = kernel.calls
     for address, call in calls.items():
         if address.size and (call.edges or call.method in ("random", "uniform")):

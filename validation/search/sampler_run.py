@@ -49,6 +49,7 @@ class SamplerRun:
     untested: Counter[str] = field(default_factory=Counter)
     returned: set[str] = field(default_factory=set)
     moved: set[str] = field(default_factory=set)
+    is_marginal: bool = False  # Then each density is an integral, too dear for a cross-check.
     disputed: str | None = None  # Why a glaring suspect could be neither confirmed nor cleared.
 
     def result(self) -> ClaimResult:
@@ -163,7 +164,8 @@ class SamplerRun:
         order = [places[id(example)] for example in least_symmetric_first(list(self.examples))]
         order.sort(key=lambda index: (index in self.certified, index not in self.imbalances))
         left = len(self.examples) - len(self.certified)
-        wanted = self.options.sampled or min(USUALLY_SAMPLED, max(left, _CROSS_CHECKS))
+        spare = 0 if self.is_marginal else _CROSS_CHECKS
+        wanted = self.options.sampled or min(USUALLY_SAMPLED, max(left, spare))
         return sorted(order[:wanted], key=self._size)
 
     def _size(self, index: int) -> int:
@@ -172,6 +174,7 @@ class SamplerRun:
     def _note_moves(self, program: Program) -> None:
         self.returned |= program.returned
         self.moved |= program.moved
+        self.is_marginal = program.target.is_marginal
 
     @property
     def _is_nearly_balanced(self) -> bool:

@@ -28,3 +28,15 @@ def test_audit(name, root):
     )
     assert [claim.verdict == "pass" for claim in ordinary] == [r != "wrong" for r in FINDINGS[name]]
     assert [claim.reason for claim in stressed] == FINDINGS[name]
+
+
+@pytest.mark.parametrize(
+    ("name", "route"),
+    [("mici_hamiltonian", "exact"), ("pints_langevin", "exact"), ("pints_slice", "statistical")],
+)
+def test_audit_of_a_sampler(name, route, root):
+    pytest.importorskip(name.partition("_")[0], reason="needs the `audits` dependency group")
+    path = root / "examples" / "audits" / f"{name}.py"
+    result = validation.verify(path, seed=0, examples=4, sampled=2)
+    assert result
+    assert route in result.derivations[0].claims[0].routes

@@ -15,15 +15,15 @@ RIGHT = {path.stem: path for folder in FOLDERS for path in sorted(folder.glob("r
 FAULTS = {k: v for f in FOLDERS for k, v in tomllib.loads((f / "faults.toml").read_text()).items()}
 NOT_EXACT = {"chain_metropolis", "count_cycle", "hit_and_run", "hmc", "latent_probit"}
 NOT_EXACT |= {"own_generator", "rotation", "slice_sampler", "slight_rotation"}
-EXPLAINED = {  # What the report must say. `benchmarks/samplers` runs every fault.
-    "stale_mean_in_squares": ["line 36: spread", "a stale value", "the old mu"],
+EXPLAINED = {  # What the report must say.
+    "stale_mean_in_squares": ["line 36: the draw of spread", "a stale value", "the old mu"],
     "marginal_draw_comes_second": ["wrong order", "theta must be drawn after"],
     "hastings_omitted": ["line 15: the accept step for rate", "Hastings"],
-    "shape_slightly_large": ["line 16: sigma2", "it would be right"],
-    "floor_under_probabilities": ["line 40: z[", "P(z["],
+    "shape_slightly_large": ["line 16: the draw of sigma2", "it would be right"],
+    "floor_under_probabilities": ["line 40: the draw of z[", "P(z["],
     "thinned_count_mean_slightly_large": ["poisson(lam="],
     "two_gammas_prior_slightly_large": ["gamma(shape="],
-    "truncated_tails_cut": ["uniform(low=0.001"],
+    "truncated_tails_cut": ["uniform(low=0.001", "stops short"],
 }
 
 
