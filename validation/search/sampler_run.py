@@ -25,7 +25,7 @@ from validation.search.sampler_failure import Failures
 
 _PATIENCE = 10  # Steering stops once so many more examples defy it than three times the certified.
 _GROSS = 0.3  # Nats. A larger error will show statistically too, so less is spent on convicting it.
-_FOR_GROSS, _FOR_SMALL = (2, 12_000), (ATTEMPTS - 1, 80_000)  # Suspects, and runs for each.
+_FOR_GROSS, _FOR_SMALL = (3, 40_000), (ATTEMPTS - 1, 80_000)  # Suspects, and runs for each.
 _CLEAR = 30  # Times what rounding is allowed.
 _CROSS_CHECKS = 2  # Certified examples that the statistical route takes too.
 _MOST_OPEN = 0.1  # The share of examples that may be left open without any question.
