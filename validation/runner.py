@@ -32,7 +32,6 @@ from validation.search.memory import Memory
 from validation.search.options import USUALLY_SAMPLED, Options
 from validation.search.preflight import preflight, with_proper_posteriors
 from validation.search.sampled_trial import SampledTrial
-from validation.search.sampler_run import SamplerRun
 from validation.search.stress import stress_examples
 from validation.search.trial import Outcome, StressTrial, Trial
 from validation.supervision import quietly
@@ -274,6 +273,8 @@ class _Run:
         )
 
     def _check_sampler(self, name: str) -> ClaimResult:
+        from validation.search.sampler_run import SamplerRun  # This loads ArviZ.
+
         derivation, options = self.derivation, self.options
         check = SamplerRun(derivation, name, options, self.examples, self.needed, self._report)
         result = check.result()

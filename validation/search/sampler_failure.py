@@ -94,7 +94,8 @@ class Failures:
         message, rows, hint = _diagnose(found)
         state = show_point(kernel.chart.points(excess.state[None]), 0)
         what = "density after one step" if self.name == "step" else "density of the draws"
-        inflow = Row(f"{what} over the posterior's, at {state}", 1 + excess.size, exact=1.0)
+        label = f"{what} over the posterior's, estimated from below, at {state}"
+        inflow = Row(label, 1 + excess.size, exact=1.0)
         shown = Counterexample(kernel.program.model.inputs, (*rows, inflow), "exact")
         return self._result("wrong", message, shown, hint)
 
