@@ -37,10 +37,12 @@ def gibbs(mu, spread, y, n, a, b, rng, error):
 
 
 def metropolis(mu, spread, y, n, a, b, rng, error):
-    """The Jacobian of the log scale is too large."""
+    """The Jacobian of the log scale is too large. Geweke's chain needs every parameter to move."""
+    precision = 1 + n / spread
+    mu = rng.normal(y.sum() / spread / precision, precision**-0.5)
     rate, new = b + np.sum((y - mu) ** 2) / 2, spread * np.exp(rng.normal())
     gain = (1 + error - (a + n / 2 + 1)) * np.log(new / spread) + rate / spread - rate / new
-    return {"spread": new if np.log(rng.random()) < gain else spread}
+    return {"mu": mu, "spread": new if np.log(rng.random()) < gain else spread}
 
 
 def slice_sampler(mu, spread, y, n, a, b, rng, error):
@@ -57,7 +59,7 @@ def slice_sampler(mu, spread, y, n, a, b, rng, error):
         right += 1
     while log_target(new := rng.uniform(left, right)) <= level:
         left, right = (new, right) if new < mu else (left, new)
-    return {"mu": new}
+    return {"mu": new, "spread": (b + np.sum((y - new) ** 2) / 2) / rng.gamma(a + n / 2)}
 
 
 def hmc(mu, spread, y, n, a, b, rng, error):
