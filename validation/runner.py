@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from validation.claims import CLAIMS
+from validation.claims.samplers import Sampler
 from validation.derivation.definition import Derivation
 from validation.errors import InputError
 from validation.explain.counterexample import minimise, present
@@ -108,11 +110,12 @@ class _Run:
         for name in options.claims:
             if name not in derivation.claims:
                 raise InputError(f"--claim names {unknown('claim', name, derivation.claims)}")
-        self.tallies = {name: Tally() for name in options.claims or derivation.claims}
+        names = list(dict.fromkeys(options.claims or derivation.claims))
+        self.tallies = {name: Tally() for name in names if not isinstance(CLAIMS[name], Sampler)}
         self.idle = set(derivation.usage.functions)
         if self.examples:
             self._report("looking at the model")
-            preflight(derivation, list(self.tallies), self.examples)
+            preflight(derivation, names, self.examples)
             self.degenerate = len(self.examples)
             self.examples = with_proper_posteriors(derivation, self.examples)
             self.degenerate -= len(self.examples)
@@ -122,7 +125,7 @@ class _Run:
                 self._sample()
             if options.profile == "stress":
                 self._stress()
-        claims = tuple(map(self._conclude, self.tallies))
+        claims = tuple(map(self._conclude, names))
         return DerivationResult(
             derivation.source,
             worst(claim.verdict for claim in claims),
@@ -222,6 +225,8 @@ class _Run:
         self.failed = steady | self.failed
 
     def _conclude(self, name: str) -> ClaimResult:
+        if name not in self.tallies:
+            return self._check_sampler(name)
         if name in self.failed:
             return self._explain(name)
         tally, shortfall = self.tallies[name], self._shortfall(name)
@@ -235,6 +240,16 @@ class _Run:
             too_large=len(tally.too_large),
             notes=() if shortfall else tuple(self._notes(tally)),
         )
+
+    def _check_sampler(self, name: str) -> ClaimResult:
+        from validation.search.sampler_run import SamplerRun  # This loads ArviZ.
+
+        derivation, options = self.derivation, self.options
+        check = SamplerRun(derivation, name, options, self.examples, self.needed, self._report)
+        result = check.result()
+        if not self.tallies and result.verdict != "fail":
+            self.reached += check.settled
+        return result
 
     def _notes(self, tally: Tally) -> Iterator[str]:
         if self.degenerate:

@@ -36,7 +36,10 @@ def preflight(derivation: Derivation, claims: Sequence[str], examples: list[Exam
     for name, function in derivation.claims.items():
         for argument in set(inspect.signature(function).parameters) & set(first.collapsed):
             raise InputError(f"{name} asks for {argument!r}, which `collapsed` integrates out")
-        wanted(function, name, [*first.values, *CLAIMS[name].extras(first)])
+        try:
+            wanted(function, name, [*first.values, *CLAIMS[name].extras(first)])
+        except InputError as error:
+            raise InputError(f"{error}. If it is a helper, call it _{name}") from None
         if name in claims:
             CLAIMS[name].refuse(Answer(name, function, first), models, derivation.normalised)
 
