@@ -18,6 +18,7 @@ from validation.model.backend.sampler import CompiledPyMCModel, nutpie
 from validation.model.density import Density
 
 _STOPPING_SECONDS = 30  # A chain stops within one draw. This only rules out waiting for ever.
+_BUSIEST = 10  # Times the limit, on the clock, for chains that have stopped using the processor.
 
 _compiled: WeakKeyDictionary[Graphs, CompiledDensity] = WeakKeyDictionary()
 
@@ -48,7 +49,7 @@ def sample(
     target_accept: float,
     timeout: float,
 ) -> Chains:
-    """Run chains from ``starts``, and stop them if they take more than ``timeout`` seconds."""
+    """Run chains from ``starts``, and stop them after ``timeout`` seconds' work on two cores."""
     if density.graphs.discrete and not density.summation:
         raise SamplingError("the discrete parameters have not been summed out")
     # Each chain picks a start by its own seed, so the draws do not depend on the threads' order.
@@ -68,7 +69,7 @@ def sample(
             adaptation="low_rank",
             target_accept=target_accept,
         ) as sampler:
-            values, statistics = sampler.wait(timeout=timeout).get_arrow_trace()
+            values, statistics = _finished(sampler, timeout).get_arrow_trace()
     except TimeoutError:
         raise SamplingError("the sampler stalled, and was stopped") from None
     except BaseException as error:  # A panic in Rust is no ordinary exception.
@@ -83,6 +84,17 @@ def sample(
         for message in pa.array(chain.column("divergence_message"))[tune:].drop_null().to_pylist()
     )
     return Chains(np.reshape(x, (len(starts), tune + draws, -1))[:, tune:], divergences)
+
+
+def _finished(sampler: Any, timeout: float) -> Any:
+    """The limit counts the processor's time, or a busy machine would change a verdict."""
+    limit, deadline = time.process_time() + 2 * timeout, time.monotonic() + _BUSIEST * timeout
+    while True:
+        try:
+            return sampler.wait(timeout=min(timeout, 1))
+        except TimeoutError:
+            if time.process_time() > limit or time.monotonic() > deadline:
+                raise
 
 
 @contextmanager
