@@ -180,3 +180,15 @@ def log_joint(b, x):
     return stats.norm.logpdf(b, 0, 3) + stats.norm.logcdf(-x * b)
 """
     assert quick(source, examples=60).verdict == "pass"
+
+
+def test_an_unlikely_binomial_count_costs_no_digits(quick):
+    source = """
+inputs = st.fixed_dictionaries({"y": counts(60, 40)})
+def model(y):
+    pm.Binomial("y", 60, pm.Beta("p", 200, 600), observed=y)
+def conditionals(y):
+    return {"p": stats.beta(200 + y, 660 - y)}
+"""
+    (claim,) = quick(source).claims
+    assert (claim.routes["exact"].resolution, claim.routes["exact"].examples) == (1e-8, 12)

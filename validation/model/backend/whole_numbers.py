@@ -23,7 +23,8 @@ _ENDS: dict[str, Callable[..., tuple[Any, Any]]] = {
     "geometric": lambda p: (1, np.inf),
 }
 WITH_TOTAL = ("multinomial", "dirichlet_multinomial")  # Their elements have a fixed sum.
-WITH_CHANCES = ("bernoulli", "binomial", "categorical")  # Their densities may take log(1 - p).
+# Each term is the log of one chance, which may be 1 - p. A binomial's is small without that.
+WITH_CHANCES = ("bernoulli", "categorical")
 
 
 def kind_of(rv: Variable) -> str:
