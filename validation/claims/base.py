@@ -95,7 +95,10 @@ class PerParameterAtPoints(Claim):
     def result(self, answer: Answer, points: Points, index: int) -> Mapping[str, Any]:
         return answer.keyed(answer.at(points, index), answer.model.arguments)
 
-    def conditional(self, part: str, model: Model) -> Term:
+    def conditional(self, part: str, reference: Reference) -> Term:
+        if not reference.is_exact:
+            raise Unavailable("a sample holds no parameter fixed")
+        model = reference.model
         source = model.arguments[part]
         if source != part and model.alias(part) is None:
             raise InputError(

@@ -9,7 +9,6 @@ from validation.claims.answer import Answer
 from validation.claims.base import PerParameterAtPoints
 from validation.claims.comparison import Comparison
 from validation.distributions import Distribution
-from validation.errors import Unavailable
 from validation.model.density import Points, count, take
 from validation.reference.base import Reference, Term
 from validation.results import Curve
@@ -26,9 +25,7 @@ class SiteConditionals(PerParameterAtPoints):
         self, part: str, answer: Answer, reference: Reference, rng: np.random.Generator
     ) -> Iterator[Comparison]:
         model = reference.model
-        if not reference.is_exact:
-            raise Unavailable("a sample holds no parameter fixed")
-        term = self.conditional(part, model)
+        term = self.conditional(part, reference)
         for index in range(count(model.bases)):
             if part in (result := self.result(answer, model.bases, index)):
                 claimed = answer.distribution(result[part], part, model.shapes[part])
@@ -81,7 +78,7 @@ class Conditionals(SiteConditionals):
         self, part: str, answer: Answer, exact: Reference, sampled: Sequence[Reference]
     ) -> Curve | None:
         model, curves = exact.model, []
-        term = self.conditional(part, model)._replace(up_to_constant=True)
+        term = self.conditional(part, exact)._replace(up_to_constant=True)
         for line in (each for each in slices.slices(model) if each.name == model.arguments[part]):
             raw = self.result(answer, line.points, 0)[part]
             claimed = answer.distribution(raw, part, model.shapes[part])

@@ -9,7 +9,7 @@ from validation.claims.base import PerParameterAtPoints
 from validation.claims.comparison import Comparison, show_point
 from validation.claims.densities import at_each_site, some_sites
 from validation.distributions import element
-from validation.errors import InputError, Unavailable
+from validation.errors import InputError
 from validation.model.density import Points, count, joined, take
 from validation.model.example import Model
 from validation.reference.base import Reference
@@ -25,15 +25,12 @@ class Gradients(PerParameterAtPoints):
         self, part: str, answer: Answer, reference: Reference, rng: np.random.Generator
     ) -> Iterator[Comparison]:
         model = reference.model
-        if not reference.is_exact:
-            raise Unavailable("a sample holds no parameter fixed")
-        term, shape = self.conditional(part, model), model.shapes[part]
+        term, shape = self.conditional(part, reference), model.shapes[part]
         if (kind := model.layout.parameters[model.arguments[part]].kind) != "elements":
             what = "is discrete" if kind == "integers" else "has elements that cannot move alone"
             raise InputError(f"{part} {what}, so it has no gradient")
-        probes = model.with_derived(
-            points := joined([model.probes, take(model.bases, slice(2, None))])
-        )
+        points = joined([model.probes, take(model.bases, slice(2, None))])
+        probes = model.with_derived(points)
         sites, steps = some_sites(int(np.prod(shape)), rng), SHARE * _scales(model, part, points)
         rows = [i for i in range(count(probes)) if part in self.result(answer, probes, i)]
         ours, theirs = [], []

@@ -9,7 +9,6 @@ from validation.claims import formulas
 from validation.claims.answer import Answer, numbers
 from validation.claims.base import PerParameterAtPoints
 from validation.claims.comparison import Comparison, show_given
-from validation.errors import Unavailable
 from validation.model.density import Points, count, take, varied
 from validation.reference.base import Reference
 
@@ -22,9 +21,7 @@ class LogKernels(PerParameterAtPoints):
         self, part: str, answer: Answer, reference: Reference, rng: np.random.Generator
     ) -> Iterator[Comparison]:
         model = reference.model
-        if not reference.is_exact:
-            raise Unavailable("a sample holds no parameter fixed")
-        term, source = self.conditional(part, model), model.arguments[part]
+        term, source = self.conditional(part, reference), model.arguments[part]
         tried, remote = formulas.points_to_try(model, [source])
         for index in range(count(model.bases)):
             if part in self.result(answer, model.bases, index):

@@ -41,9 +41,8 @@ class Summed(Density):
             model.layout.support[model.layout.discrete],
             lambda count: count * self._whole.cost < 1e3 * _MOST_WORK,
         )
-        if (
-            count := self._stage.listed.count
-        ) > _MOST_TERMS or count * self._whole.cost > _MOST_WORK:
+        count = self._stage.listed.count
+        if count > _MOST_TERMS or count * self._whole.cost > _MOST_WORK:
             raise TooLarge(_TOO_MANY)
 
     @cached_property

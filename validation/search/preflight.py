@@ -48,8 +48,10 @@ def with_proper_posteriors(derivation: Derivation, examples: list[Example]) -> l
     """Conditionals exist even where the posterior is improper, and a sampler built from them runs
     without complaint. An example that is improper only through an exact tie or zero, which real
     data never have, is left out. Any other is refused."""
+    if not derivation.own_model:
+        return examples
     degenerate: list[Example] = []
-    for example in least_symmetric_first(examples) if derivation.own_model else ():
+    for example in least_symmetric_first(examples):
         model = derivation.model(example.inputs)
         if where := Elimination(model).infinite_mass():
             degenerate.append(example)
@@ -62,7 +64,7 @@ def with_proper_posteriors(derivation: Derivation, examples: list[Example]) -> l
                 )
     kept = [example for example in examples if not any(example is each for each in degenerate)]
     models = (derivation.model(e.inputs) for e in least_symmetric_first(kept)[:_INTEGRATED])
-    if kept and derivation.own_model and not derivation.normalised and all(map(_diverges, models)):
+    if kept and not derivation.normalised and all(map(_diverges, models)):
         raise InputError(
             "the posterior seems improper: its integral does not converge on any example that was "
             "tried. If you know it to be proper, set `normalised = True` in the file"

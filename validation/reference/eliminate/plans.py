@@ -33,9 +33,8 @@ from validation.reference.estimate import Estimate
 MOST_SCALARS = 3  # By quadrature, together. Each more takes about forty times the work.
 
 _LARGEST = 2e7  # Operations to move each column once. Choosing a plan does that hundreds of times.
-_SUM_SHARE = (
-    0.2  # Of the budget. Smaller examples say the same, and the next size costs K times more.
-)
+# Of the budget. Smaller examples say the same, and the next size costs K times more.
+_SUM_SHARE = 0.2
 _FEW_TERMS = 32  # In a sum that is worth a quadrature for each.
 _STARTS = 32, 6  # In a search for modes: on the model itself, and where each value is an integral.
 
@@ -236,10 +235,8 @@ class Planner:
         """Sums and quadratures. A short sum goes outside, where each of its terms usually has one
         mode. A long one goes inside, where its parts may not interact."""
         layout = self.model.layout
-        discrete, rest = (
-            np.intersect1d(columns, layout.discrete),
-            np.setdiff1d(columns, layout.discrete),
-        )
+        discrete = np.intersect1d(columns, layout.discrete)
+        rest = np.setdiff1d(columns, discrete)
         if not len(discrete):
             yield from self._quadratures(inner, rest)
             return
